@@ -1,0 +1,211 @@
+//! The conventions that compiled code and the VM share.
+//!
+//! **Values.** A reference is 32 bits: an object's address shifted right by [`REFERENCE_SHIFT`], and 0 for null.
+//! A field is at `[reference * 8 + offset]`. A *wide* reference is the 64-bit address of an object's start; stack
+//! maps can name both forms, and no other pointer into the heap may be live at a site. Ints and references are
+//! zero-extended in registers, also as arguments and results. Booleans, bytes, chars and shorts travel as ints.
+//! Classes, methods, static fields and the slots of constant objects lie below 2 GiB and never move.
+//!
+//! **Frames** have a fixed size and no frame pointer. `r15` holds the thread. `rsp` is a multiple of 16 at each
+//! call. Every other register is allocatable, and none survives a Java call.
+//!
+//! **Java calls** pass arguments as [`argument_locations`] says and the callee's method in `eax`, and call
+//! `[rax + method_entry]`. The result comes in `rax` or `xmm0`. An exception never returns to the call: the VM
+//! unwinds by the table of sites, and enters a handler with the frame's `rsp` and the exception in `eax`.
+//!
+//! **Polls** are `cmp rsp, [r15 + stack_limit]; jb slow`, where `slow` makes the [`RuntimeCall::Poll`]. The one
+//! at a method's entry, made once the frame is pushed, is also its check for stack overflow. A method that makes no
+//! Java call and has a frame under 1 KiB needs none there, and neither does an OSR entry.
+//!
+//! **Allocation** bumps `tlab_top` towards `tlab_end`. Both are 32 bits and count 8-byte words, so the old top is
+//! the new reference. The memory is already zero; a header is the class in the low half and zero in the high half.
+//!
+//! **Card marks** follow each store of a reference into the heap: set the byte at `card_table + (address >> 9)`
+//! to 1. The address is the object's start for a field, and the element's own for an array; an access that could
+//! be either uses its own address. Static fields need no mark, nor does an object allocated since the last site.
+//!
+//! **Locks.** To enter, atomically set [`LOCKED`] in the mark; if it was clear, push the reference as 8 bytes at
+//! `lock_top` (a 64-bit pointer that grows upwards). If it was set and the low half of the top entry is this object,
+//! push the reference with 1 in the high half. Otherwise call [`RuntimeCall::MonitorEnter`]. To exit, if the top
+//! entry is the reference with 1 in the high half, pop it. If it is the bare reference, pop it, atomically clear
+//! `LOCKED`, and call [`RuntimeCall::WakeContender`] if [`CONTENDED`] was set. Otherwise call
+//! [`RuntimeCall::MonitorExit`].
+//!
+//! **Subtypes.** `sub` is a subtype of a class at depth `d` if `[sub + display + 4 * d]` is that class. Any
+//! supertype at all has an 8-byte entry in a perfect hash table, at
+//! `[sub + supertypes] + (((super * [sub + supertype_multiplier]) >>> 16) & [sub + supertype_mask])`, all in 32 bits.
+//! The entry's low half is `super` exactly if it is a supertype. For an interface, the high half is the address of
+//! `sub`'s implementations of its methods, 4 bytes each.
+
+use crate::classfile::Kind;
+use crate::classfile::arithmetic::MathFunction;
+
+pub const REFERENCE_SHIFT: u32 = 3;
+pub const CLASS_OFFSET: i32 = 0;
+pub const MARK_OFFSET: i32 = 4;
+pub const ARRAY_LENGTH_OFFSET: i32 = 8;
+pub const ARRAY_BASE_OFFSET: i32 = 16;
+pub const CARD_SHIFT: u32 = 9;
+pub const LOCKED: u32 = 1;
+pub const CONTENDED: u32 = 2;
+/// The mark shifted right by this is the identity hash, or zero if there is none yet.
+pub const HASH_SHIFT: u32 = 7;
+
+/// Where the VM keeps what compiled code reads. A field of a class or method is 32 bits unless it says otherwise.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    pub thread: ThreadLayout,
+    pub class: ClassLayout,
+    /// The offset in a method of its 64-bit entry point.
+    pub method_entry: i32,
+    /// The offset in a `java.lang.Class` of the class that it stands for. Primitive types have one too.
+    pub mirror_class: i32,
+    pub card_table: i32,
+}
+
+/// Offsets from `r15`.
+#[derive(Clone, Copy, Debug)]
+pub struct ThreadLayout {
+    pub stack_limit: i32,
+    pub tlab_top: i32,
+    pub tlab_end: i32,
+    pub lock_top: i32,
+    /// The reference to the `java.lang.Thread`.
+    pub thread_object: i32,
+    /// The 32-bit number of the [`RuntimeCall`] to make.
+    pub call_number: i32,
+    /// Two 8-byte cells, of which the low 32 bits count. The first also receives the result.
+    pub call_arguments: i32,
+    /// The address to call for a [`RuntimeCall`].
+    pub runtime_stub: i32,
+    /// The address to call to deoptimize. The site after the call says why; the call never returns.
+    pub deoptimize_stub: i32,
+    /// The addresses of the leaf calls, by [`LeafCall::index`].
+    pub leaf_calls: i32,
+}
+
+/// Offsets in a class.
+#[derive(Clone, Copy, Debug)]
+pub struct ClassLayout {
+    pub display: i32,
+    pub supertypes: i32,
+    pub supertype_multiplier: i32,
+    pub supertype_mask: i32,
+    /// The virtual methods, 4 bytes each.
+    pub vtable: i32,
+    /// An array class's element class, and 0 in other classes.
+    pub component: i32,
+    /// A byte: the [`Kind::size_shift`] of an array class's elements.
+    pub element_shift: i32,
+    /// A byte: an array class's element [`Kind`], and `Kind::Void` in other classes.
+    pub element_kind: i32,
+    /// The class of arrays of this class, or 0 while there is none.
+    pub array_class: i32,
+    /// The address of the slot that holds the `java.lang.Class`.
+    pub mirror_slot: i32,
+    /// A byte that is 1 once the class is initialized.
+    pub initialized: i32,
+}
+
+/// A call into the VM that may block, collect or throw. Store the arguments and the number in the thread, and call
+/// `[r15 + runtime_stub]`. It preserves every register but the flags (of an XMM register the low 64 bits), and needs
+/// a site unless it says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u32)]
+pub enum RuntimeCall {
+    Poll,
+    /// (class) -> object. The class is initialized.
+    NewInstance,
+    /// (array class, length) -> array
+    NewArray,
+    /// (array class, an int array of the lengths) -> array
+    NewMultiArray,
+    /// (class)
+    InitializeClass,
+    /// (object)
+    MonitorEnter,
+    /// (object). Needs no site.
+    MonitorExit,
+    /// (object). Needs no site.
+    WakeContender,
+    /// (object) -> int. Needs no site.
+    IdentityHash,
+    /// (object) -> a shallow copy of an array, or of an instance that is `Cloneable`.
+    Clone,
+    /// (exception), which is not null. Never returns.
+    Throw,
+    /// () -> exception. The `New…Exception` calls only make the exception, with the site's stack trace.
+    NewNullPointerException,
+    /// (index, length) -> exception
+    NewIndexException,
+    /// () -> exception, for a division by zero.
+    NewArithmeticException,
+    /// (object, class) -> exception
+    NewClassCastException,
+    /// (object) -> exception
+    NewArrayStoreException,
+    /// (length) -> exception
+    NewNegativeSizeException,
+}
+
+/// A System V function that neither blocks, collects nor throws, and so needs no site.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LeafCall {
+    /// (float, float) -> float
+    FloatRemainder,
+    /// (double, double) -> double
+    DoubleRemainder,
+    /// () -> long
+    NanoTime,
+    /// (to address, from address, bytes as a long): `memmove`.
+    MoveBytes,
+    /// (from, from index, to, to index, length) -> int: `System.arraycopy` on any references, with its checks and
+    /// card marks. Answers 1 when done, and 0, having copied nothing, where the method would throw.
+    ArrayCopy,
+    /// (address, address, bytes as a long) -> long: the offset of the first difference, or -1.
+    Mismatch,
+    /// (double, double) -> double
+    Math(MathFunction),
+}
+
+impl LeafCall {
+    pub const COUNT: usize = 6 + MathFunction::ALL.len();
+
+    pub const fn index(self) -> usize {
+        match self {
+            LeafCall::FloatRemainder => 0,
+            LeafCall::DoubleRemainder => 1,
+            LeafCall::NanoTime => 2,
+            LeafCall::MoveBytes => 3,
+            LeafCall::ArrayCopy => 4,
+            LeafCall::Mismatch => 5,
+            LeafCall::Math(function) => 6 + function as usize,
+        }
+    }
+}
+
+/// Where a value is. Registers go by their hardware numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Location {
+    General(u8),
+    Xmm(u8),
+    /// Bytes above `rsp` as it is before a call pushes its return address.
+    Stack(u32),
+}
+
+/// `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`.
+pub const GENERAL_ARGUMENTS: [u8; 6] = [7, 6, 2, 1, 8, 9];
+pub const XMM_ARGUMENTS: u8 = 8;
+
+/// Where a caller puts arguments of these kinds, the receiver first. This is the System V order.
+pub fn argument_locations(kinds: impl IntoIterator<Item = Kind>) -> impl Iterator<Item = Location> {
+    let (mut general, mut xmm, mut stack) = (GENERAL_ARGUMENTS.into_iter(), 0..XMM_ARGUMENTS, 0);
+    kinds.into_iter().map(move |kind| {
+        let register =
+            if kind.is_floating() { xmm.next().map(Location::Xmm) } else { general.next().map(Location::General) };
+        register.unwrap_or_else(|| {
+            stack += 8;
+            Location::Stack(stack - 8)
+        })
+    })
+}

@@ -1,0 +1,22 @@
+//! The fixed addresses of the VM's memory. They are the same in every process, so a snapshot needs no relocation,
+//! and all but the heap lie below 2 GiB, so that machine code can name them in 32 bits.
+
+use std::io;
+use std::ops::Range;
+
+/// The slots outside the heap that hold references: static fields, mirrors and constants.
+pub const ROOTS: Range<usize> = 0x0c00_0000..0x1000_0000;
+pub const METADATA: Range<usize> = 0x1000_0000..0x4000_0000;
+pub const CODE: Range<usize> = 0x4000_0000..0x5000_0000;
+/// One byte for each card of the address space up to the heap's end, so that any store may mark its card.
+pub const CARDS: Range<usize> = 0x6000_0000..0x6400_0000;
+pub const YOUNG: Range<usize> = 0x8000_0000..0xc000_0000;
+pub const OLD: Range<usize> = 0xc000_0000..0x8_0000_0000;
+
+/// Maps zeroed memory at exactly this range. Pages cost nothing until they are touched.
+pub fn reserve(range: Range<usize>) -> io::Result<()> {
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
+    // SAFETY: `MAP_FIXED_NOREPLACE` fails rather than replace a mapping.
+    let mapped = unsafe { libc::mmap(range.start as _, range.len(), libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+    if mapped == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(()) }
+}

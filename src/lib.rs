@@ -1,0 +1,7 @@
+//! A JVM with a sea-of-nodes JIT. `docs/architecture.md` is the map.
+
+#![warn(clippy::undocumented_unsafe_blocks)]
+
+pub mod classfile;
+pub mod compiler;
+pub mod heap;
