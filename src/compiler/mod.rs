@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 pub mod abi;
+pub mod backend;
 pub mod code;
 pub mod host;
 pub mod profile;

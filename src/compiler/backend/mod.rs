@@ -1,0 +1,3 @@
+//! From the scheduled graph to x86-64 machine code.
+
+pub mod assembler;
