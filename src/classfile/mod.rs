@@ -3,7 +3,21 @@
 #![forbid(unsafe_code)]
 
 pub mod arithmetic;
+pub mod attribute;
 pub mod bytecode;
+mod check;
+mod class;
+mod constants;
 pub mod descriptor;
+pub mod flow;
+pub mod names;
+mod parser;
+mod reader;
+#[cfg(test)]
+mod testing;
 
+pub use bytecode::ExceptionHandler;
+pub use class::{Access, Attribute, BootstrapMethod, ClassFile, Code, Field, Method};
+pub use constants::{ConstantPool, Constants, Member, PoolEntry};
 pub use descriptor::Kind;
+pub use parser::{FormatError, parse, parse_trusted, version};

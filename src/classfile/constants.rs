@@ -1,0 +1,183 @@
+//! The constant pool. It is read here because `classfile-parser` rejects dynamic constants and
+//! loses lone surrogates.
+
+use super::FormatError;
+use super::reader::Reader;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PoolEntry<'a> {
+    /// Index 0, and the index after a long or a double.
+    Unused,
+    Utf8(&'a [u8]),
+    Int(i32),
+    Float(f32),
+    Long(i64),
+    Double(f64),
+    Class(u16),
+    String(u16),
+    Field {
+        class: u16,
+        name_and_type: u16,
+    },
+    Method {
+        class: u16,
+        name_and_type: u16,
+    },
+    InterfaceMethod {
+        class: u16,
+        name_and_type: u16,
+    },
+    NameAndType {
+        name: u16,
+        descriptor: u16,
+    },
+    MethodHandle {
+        kind: u8,
+        member: u16,
+    },
+    MethodType(u16),
+    Dynamic {
+        bootstrap: u16,
+        name_and_type: u16,
+    },
+    InvokeDynamic {
+        bootstrap: u16,
+        name_and_type: u16,
+    },
+    Module(u16),
+    Package(u16),
+}
+
+#[derive(Clone, Debug)]
+pub struct ConstantPool<'a>(pub Vec<PoolEntry<'a>>);
+
+impl<'a> ConstantPool<'a> {
+    pub fn view(&self) -> Constants<'_> {
+        Constants(&self.0)
+    }
+
+    /// As on the view, but the text lives as long as the file.
+    pub(super) fn utf8(&self, index: u16) -> Option<&'a [u8]> {
+        utf8(&self.0, index)
+    }
+
+    pub(super) fn class_name(&self, index: u16) -> Option<&'a [u8]> {
+        class_name(&self.0, index)
+    }
+
+    pub(super) fn read(reader: &mut Reader<'a>) -> Result<Self, FormatError> {
+        let count = usize::from(reader.u16().ok_or(FormatError::Truncated)?);
+        let mut entries = Vec::with_capacity(count);
+        entries.push(PoolEntry::Unused);
+        while entries.len() < count {
+            let tag = reader.u8().ok_or(FormatError::Truncated)?;
+            let entry = read_entry(tag, reader).ok_or(FormatError::Truncated)?;
+            entries.push(entry);
+            match entry {
+                PoolEntry::Unused => return Err(FormatError::Malformed(format!("unknown constant tag {tag}"))),
+                PoolEntry::Long(_) | PoolEntry::Double(_) => entries.push(PoolEntry::Unused),
+                _ => {}
+            }
+        }
+        if entries.len() > count {
+            return Err(FormatError::Malformed(format!("illegal constant pool size {count}")));
+        }
+        Ok(ConstantPool(entries))
+    }
+}
+
+/// The entry, or `Unused` for an unknown tag.
+fn read_entry<'a>(tag: u8, reader: &mut Reader<'a>) -> Option<PoolEntry<'a>> {
+    Some(match tag {
+        1 => PoolEntry::Utf8(reader.u16().and_then(|length| reader.take(length.into()))?),
+        3 => PoolEntry::Int(i32::from_be_bytes(reader.array()?)),
+        4 => PoolEntry::Float(f32::from_be_bytes(reader.array()?)),
+        5 => PoolEntry::Long(i64::from_be_bytes(reader.array()?)),
+        6 => PoolEntry::Double(f64::from_be_bytes(reader.array()?)),
+        7 => PoolEntry::Class(reader.u16()?),
+        8 => PoolEntry::String(reader.u16()?),
+        9 => PoolEntry::Field { class: reader.u16()?, name_and_type: reader.u16()? },
+        10 => PoolEntry::Method { class: reader.u16()?, name_and_type: reader.u16()? },
+        11 => PoolEntry::InterfaceMethod { class: reader.u16()?, name_and_type: reader.u16()? },
+        12 => PoolEntry::NameAndType { name: reader.u16()?, descriptor: reader.u16()? },
+        15 => PoolEntry::MethodHandle { kind: reader.u8()?, member: reader.u16()? },
+        16 => PoolEntry::MethodType(reader.u16()?),
+        17 => PoolEntry::Dynamic { bootstrap: reader.u16()?, name_and_type: reader.u16()? },
+        18 => PoolEntry::InvokeDynamic { bootstrap: reader.u16()?, name_and_type: reader.u16()? },
+        19 => PoolEntry::Module(reader.u16()?),
+        20 => PoolEntry::Package(reader.u16()?),
+        _ => PoolEntry::Unused,
+    })
+}
+
+/// A field, a method or a dynamic constant or call site, as the pool names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Member<'a> {
+    /// The pool index of the holder, or 0 for the dynamic entries.
+    pub class: u16,
+    pub name: &'a [u8],
+    pub descriptor: &'a [u8],
+}
+
+/// A view of a pool. Each accessor answers `None` for an entry of another kind.
+#[derive(Clone, Copy, Debug)]
+pub struct Constants<'a>(pub &'a [PoolEntry<'a>]);
+
+impl<'a> Constants<'a> {
+    pub fn get(self, index: u16) -> PoolEntry<'a> {
+        self.0.get(usize::from(index)).copied().unwrap_or(PoolEntry::Unused)
+    }
+
+    pub fn utf8(self, index: u16) -> Option<&'a [u8]> {
+        utf8(self.0, index)
+    }
+
+    pub fn class_name(self, index: u16) -> Option<&'a [u8]> {
+        class_name(self.0, index)
+    }
+
+    pub fn name_and_type(self, index: u16) -> Option<(&'a [u8], &'a [u8])> {
+        let PoolEntry::NameAndType { name, descriptor } = self.get(index) else { return None };
+        self.utf8(name).zip(self.utf8(descriptor))
+    }
+
+    pub fn member(self, index: u16) -> Option<Member<'a>> {
+        let (class, name_and_type) = match self.get(index) {
+            PoolEntry::Field { class, name_and_type }
+            | PoolEntry::Method { class, name_and_type }
+            | PoolEntry::InterfaceMethod { class, name_and_type } => (class, name_and_type),
+            PoolEntry::Dynamic { name_and_type, .. } | PoolEntry::InvokeDynamic { name_and_type, .. } => {
+                (0, name_and_type)
+            }
+            _ => return None,
+        };
+        let (name, descriptor) = self.name_and_type(name_and_type)?;
+        Some(Member { class, name, descriptor })
+    }
+
+    /// The descriptor of the value that `ldc` pushes for this entry.
+    pub fn loadable_type(self, index: u16) -> Option<&'a [u8]> {
+        Some(match self.get(index) {
+            PoolEntry::Int(_) => b"I",
+            PoolEntry::Float(_) => b"F",
+            PoolEntry::Long(_) => b"J",
+            PoolEntry::Double(_) => b"D",
+            PoolEntry::Class(_) => b"Ljava/lang/Class;",
+            PoolEntry::String(_) => b"Ljava/lang/String;",
+            PoolEntry::MethodHandle { .. } => b"Ljava/lang/invoke/MethodHandle;",
+            PoolEntry::MethodType(_) => b"Ljava/lang/invoke/MethodType;",
+            PoolEntry::Dynamic { .. } => self.member(index)?.descriptor,
+            _ => return None,
+        })
+    }
+}
+
+fn utf8<'a>(entries: &[PoolEntry<'a>], index: u16) -> Option<&'a [u8]> {
+    let PoolEntry::Utf8(text) = *entries.get(usize::from(index))? else { return None };
+    Some(text)
+}
+
+fn class_name<'a>(entries: &[PoolEntry<'a>], index: u16) -> Option<&'a [u8]> {
+    let PoolEntry::Class(name) = *entries.get(usize::from(index))? else { return None };
+    utf8(entries, name)
+}
