@@ -9,4 +9,9 @@ pub mod abi;
 pub mod backend;
 pub mod code;
 pub mod host;
+pub mod ir;
+mod pipeline;
 pub mod profile;
+pub mod schedule;
+
+pub use pipeline::{Bailout, Observer, Options, PhaseReport, compile};
