@@ -167,7 +167,7 @@ impl<'a> Parser<'a> {
     /// Runs one of the library's parsers, which fail only for lack of bytes. Also returns what it read.
     fn consume<T, E>(
         &mut self,
-        parser: fn(&'a [u8]) -> Result<(&'a [u8], T), E>,
+        parser: impl Fn(&'a [u8]) -> Result<(&'a [u8], T), E>,
     ) -> Result<(T, &'a [u8]), FormatError> {
         let start = self.reader.0;
         let (rest, parsed) = parser(start).map_err(|_| FormatError::Truncated)?;
