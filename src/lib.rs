@@ -3,5 +3,8 @@
 #![warn(clippy::undocumented_unsafe_blocks)]
 
 pub mod classfile;
+pub mod cli;
 pub mod compiler;
 pub mod heap;
+pub mod jdk;
+pub mod jit;

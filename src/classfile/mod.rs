@@ -14,7 +14,7 @@ pub mod names;
 mod parser;
 mod reader;
 #[cfg(test)]
-mod testing;
+pub(crate) mod testing;
 
 pub use bytecode::ExceptionHandler;
 pub use class::{Access, Attribute, BootstrapMethod, ClassFile, Code, Field, Method};

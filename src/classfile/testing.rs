@@ -1,14 +1,15 @@
 //! Real classes for tests: java.base of the JDK that jitvm would run on.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use ristretto_jimage::Image;
 
+use crate::jdk::Jdk;
+
 pub fn java_base() -> &'static BTreeMap<String, Vec<u8>> {
     static CLASSES: LazyLock<BTreeMap<String, Vec<u8>>> = LazyLock::new(|| {
-        let image = Image::from_file(&jdk_home().join("lib/modules")).unwrap();
+        let image = Image::from_file(&Jdk::locate().unwrap().home.join("lib/modules")).unwrap();
         let resources = image.iter().map(Result::unwrap).filter(|resource| resource.module() == "java.base");
         resources
             .filter_map(|resource| Some((resource.name().strip_suffix(".class")?.to_owned(), resource.data().to_vec())))
@@ -33,9 +34,4 @@ pub fn corrupted_classes(count: usize) -> impl Iterator<Item = Vec<u8>> {
         }
         bytes
     })
-}
-
-fn jdk_home() -> PathBuf {
-    let java = std::fs::canonicalize("/usr/bin/java");
-    std::env::var_os("JAVA_HOME").map_or_else(|| java.unwrap().ancestors().nth(2).unwrap().into(), PathBuf::from)
 }

@@ -1,0 +1,76 @@
+//! The values that options take. Each error quotes the whole option.
+
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use super::Error;
+use crate::jit::pattern::MethodPattern;
+
+const KIB: usize = 1 << 10;
+const MIB: usize = 1 << 20;
+const GIB: usize = 1 << 30;
+
+/// The top is as far as 32-bit references reach.
+pub const MAX_HEAP: RangeInclusive<usize> = 2 * MIB..=32 * GIB;
+pub const INITIAL_HEAP: RangeInclusive<usize> = MIB..=32 * GIB;
+pub const STACK: RangeInclusive<usize> = 136 * KIB..=GIB;
+
+/// An option as it was typed, and the value in it.
+#[derive(Clone, Copy)]
+pub struct Value<'a> {
+    pub option: &'a str,
+    pub text: &'a str,
+}
+
+impl<'a> Value<'a> {
+    pub fn invalid(self, remedy: impl Into<String>) -> Error {
+        Error::new(format!("invalid option {}", self.option), remedy)
+    }
+
+    pub fn part(self, text: &'a str) -> Self {
+        Value { text, ..self }
+    }
+
+    pub fn list(self) -> impl Iterator<Item = Value<'a>> {
+        self.text.split(',').map(move |text| self.part(text))
+    }
+
+    pub fn name(self) -> Result<String, Error> {
+        if self.text.is_empty() { Err(self.invalid("Give a value after the `=`.")) } else { Ok(self.text.into()) }
+    }
+
+    pub fn number<T: FromStr>(self) -> Result<T, Error> {
+        self.text.parse().map_err(|_| self.invalid("Give a whole number, such as 1000."))
+    }
+
+    pub fn pattern(self) -> Result<MethodPattern, Error> {
+        let remedy = "Write a pattern such as Demo::workload or java/util/*.get*.";
+        self.text.parse().map_err(|error| Error::new(format!("invalid option {}: {error}", self.option), remedy))
+    }
+
+    pub fn bytes(self) -> Result<usize, Error> {
+        let units = [('k', KIB), ('m', MIB), ('g', GIB), ('t', GIB * KIB)];
+        let text = self.text.to_ascii_lowercase();
+        let scaled = units.into_iter().find_map(|(letter, unit)| Some((text.strip_suffix(letter)?, unit)));
+        let (digits, unit) = scaled.unwrap_or((&text, 1));
+        let bytes = digits.parse::<usize>().ok().and_then(|count| count.checked_mul(unit));
+        bytes.ok_or_else(|| self.invalid("Give a size in bytes, or with a unit as in 512k, 64m or 2g."))
+    }
+
+    /// A size within bounds, or `None` for 0, which asks for the default.
+    pub fn size(self, bounds: RangeInclusive<usize>) -> Result<Option<usize>, Error> {
+        match self.bytes()? {
+            0 => Ok(None),
+            bytes if bounds.contains(&bytes) => Ok(Some(bytes)),
+            _ => Err(self.invalid(format!("Give a size from {} to {}.", spell(*bounds.start()), spell(*bounds.end())))),
+        }
+    }
+}
+
+fn spell(bytes: usize) -> String {
+    match bytes {
+        GIB.. => format!("{}g", bytes / GIB),
+        MIB.. => format!("{}m", bytes / MIB),
+        _ => format!("{}k", bytes / KIB),
+    }
+}
