@@ -15,6 +15,7 @@ mod parser;
 mod reader;
 #[cfg(test)]
 pub(crate) mod testing;
+pub mod verifier;
 
 pub use bytecode::ExceptionHandler;
 pub use class::{Access, Attribute, BootstrapMethod, ClassFile, Code, Field, Method};

@@ -48,6 +48,11 @@ pub fn is_class_or_array_name(name: &[u8]) -> bool {
     if dimensions(name) > 0 { is_field_descriptor(name) } else { is_class_name(name) }
 }
 
+/// The part of a class's name before the last `/`, which is empty in the unnamed package.
+pub fn package(class: &[u8]) -> &[u8] {
+    &class[..class.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
+}
+
 /// The number of leading `[`.
 pub fn dimensions(name: &[u8]) -> usize {
     name.iter().take_while(|&&byte| byte == b'[').count()

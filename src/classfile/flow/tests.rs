@@ -1,24 +1,8 @@
 use super::super::parse;
+use super::super::testing::opcodes::*;
 use super::super::testing::{corrupted_classes, java_base};
 use super::SlotKind::{Other, Reference, ReturnAddress};
 use super::*;
-
-const ACONST_NULL: u8 = 1;
-const ICONST_0: u8 = 3;
-const BIPUSH: u8 = 16;
-const LDC: u8 = 18;
-const ILOAD_0: u8 = 26;
-const LLOAD_2: u8 = 32;
-const ISTORE_1: u8 = 60;
-const ASTORE_1: u8 = 76;
-const ASTORE_2: u8 = 77;
-const POP: u8 = 87;
-const DUP_X1: u8 = 90;
-const IFEQ: u8 = 153;
-const GOTO: u8 = 167;
-const JSR: u8 = 168;
-const RET: u8 = 169;
-const RETURN: u8 = 177;
 
 fn body(code: &[u8]) -> Body<'_> {
     Body {

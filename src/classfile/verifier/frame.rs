@@ -1,0 +1,115 @@
+//! The types of the locals and the operand stack, slot by slot, as instructions change them.
+
+use super::stack_map::{Declared, StackMap};
+use super::{Checked, Type, require};
+
+const UNDERFLOW: &str = "Operand stack underflow";
+
+pub struct Frame<'a> {
+    /// Those past the end are `Top`.
+    locals: Vec<Type<'a>>,
+    stack: Vec<Type<'a>>,
+    max_stack: usize,
+    locals_changed: bool,
+    /// In a constructor that has yet to call another, even if no local holds `this` any more.
+    pub this_is_uninitialized: bool,
+}
+
+/// The slots of a value.
+pub fn slots(value: Type) -> impl Iterator<Item = Type> {
+    [value, Type::Top].into_iter().take(value.slots())
+}
+
+impl<'a> Frame<'a> {
+    pub fn new(parameters: &[Type<'a>], max_stack: u16) -> Self {
+        Frame {
+            locals: parameters.iter().copied().flat_map(slots).collect(),
+            stack: Vec::new(),
+            max_stack: max_stack.into(),
+            locals_changed: true,
+            this_is_uninitialized: parameters.contains(&Type::UninitializedThis),
+        }
+    }
+
+    pub fn adopt(&mut self, stack_map: &StackMap<'a>, declared: &Declared<'a>) {
+        self.locals.clear();
+        self.locals_changed = true;
+        stack_map.locals(declared).for_each(|(slot, value)| self.set_local(slot, value));
+        self.stack.clone_from(&declared.stack);
+        self.this_is_uninitialized = self.locals.contains(&Type::UninitializedThis);
+    }
+
+    /// Whether a local may have changed since the last call.
+    pub fn take_locals_changed(&mut self) -> bool {
+        std::mem::take(&mut self.locals_changed)
+    }
+
+    pub fn local(&self, slot: usize) -> Type<'a> {
+        self.locals.get(slot).copied().unwrap_or(Type::Top)
+    }
+
+    pub fn set_local(&mut self, slot: usize, value: Type<'a>) {
+        self.locals.resize(self.locals.len().max(slot + value.slots()), Type::Top);
+        // Half of a long or a double is nothing.
+        if slot > 0 && self.locals[slot - 1].slots() == 2 {
+            self.locals[slot - 1] = Type::Top;
+        }
+        self.locals[slot..].iter_mut().zip(slots(value)).for_each(|(local, part)| *local = part);
+        self.locals_changed = true;
+    }
+
+    pub fn replace_all(&mut self, old: Type, new: Type<'a>) {
+        self.locals_changed |= self.locals.contains(&old);
+        self.locals.iter_mut().chain(&mut self.stack).filter(|slot| **slot == old).for_each(|slot| *slot = new);
+    }
+
+    pub fn stack(&self) -> &[Type<'a>] {
+        &self.stack
+    }
+
+    pub fn push(&mut self, value: Type<'a>) -> Checked {
+        self.stack.extend(slots(value));
+        self.check_height()
+    }
+
+    /// Pops one value, of one slot or two.
+    pub fn pop(&mut self) -> Checked<Type<'a>> {
+        let top = self.stack.pop().ok_or(UNDERFLOW)?;
+        Ok(self.stack.pop_if(|below| below.slots() == 2).unwrap_or(top))
+    }
+
+    pub fn discard(&mut self, count: usize) -> Checked {
+        let start = self.whole_values(self.stack.len(), count)?;
+        self.stack.truncate(start);
+        Ok(())
+    }
+
+    pub fn duplicate(&mut self, count: usize, below: usize) -> Checked {
+        let start = self.whole_values(self.stack.len(), count)?;
+        let base = self.whole_values(start, below)?;
+        self.stack.extend_from_within(start..);
+        self.stack[base..].rotate_right(count);
+        self.check_height()
+    }
+
+    pub fn swap(&mut self) -> Checked {
+        let top = self.whole_values(self.stack.len(), 1)?;
+        let second = self.whole_values(top, 1)?;
+        self.stack.swap(top, second);
+        Ok(())
+    }
+
+    /// The start of the `count` slots before `end`, if they hold only whole and usable values.
+    fn whole_values(&self, end: usize, count: usize) -> Checked<usize> {
+        let start = end.checked_sub(count).ok_or(UNDERFLOW)?;
+        let whole = match self.stack[start..end] {
+            [wide, _] if wide.slots() == 2 => true,
+            ref narrow => !narrow.contains(&Type::Top),
+        };
+        require(whole, "Bad type on operand stack: half of a long or a double").and(Ok(start))
+    }
+
+    fn check_height(&self) -> Checked {
+        require(self.stack.len() <= self.max_stack, "Operand stack overflow")
+    }
+}

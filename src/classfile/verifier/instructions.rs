@@ -1,0 +1,129 @@
+//! The type rule of each instruction (JVMS 4.10.1.9). `flow` has checked their operands.
+
+use super::super::arithmetic::BinaryOp;
+use super::super::bytecode::{Bci, Instruction};
+use super::super::{Kind, descriptor};
+use super::{Checked, Checker, Type, mismatch, require};
+
+impl<'a> Checker<'a> {
+    pub(super) fn instruction(&mut self, bci: Bci, instruction: Instruction) -> Checked {
+        use Instruction::*;
+        match instruction {
+            Nop => Ok(()),
+            ConstNull => self.frame.push(Type::Null),
+            ConstInt(_) => self.compute(&[], Kind::Int),
+            ConstLong(_) => self.compute(&[], Kind::Long),
+            ConstFloat(_) => self.compute(&[], Kind::Float),
+            ConstDouble(_) => self.compute(&[], Kind::Double),
+            LoadConstant { index, .. } => {
+                self.frame.push(Type::of(self.body.constants.loadable_type(index).ok_or("Illegal constant")?))
+            }
+            Load(kind, local) => self.local(kind, local).and_then(|value| self.frame.push(value)),
+            Store(kind, local) => self.pop_kind(kind).map(|value| self.frame.set_local(local.into(), value)),
+            Increment(local, _) => self.local(Kind::Int, local).map(drop),
+            ArrayLoad(Kind::Reference) => {
+                let array = self.pop_element_address(Kind::Reference)?;
+                self.frame.push(array.with_dimensions(array.dimensions().saturating_sub(1)))
+            }
+            ArrayLoad(kind) => self.pop_element_address(kind).and_then(|_| self.compute(&[], kind)),
+            ArrayStore(kind) => {
+                self.pop(if kind == Kind::Reference { Type::OBJECT } else { Type::Primitive(kind.on_stack()) })?;
+                self.pop_element_address(kind).map(drop)
+            }
+            Pop(count) => self.frame.discard(count.into()),
+            Dup { count, below } => self.frame.duplicate(count.into(), below.into()),
+            Swap => self.frame.swap(),
+            Binary(BinaryOp::Shl | BinaryOp::Shr | BinaryOp::UShr, kind) => self.compute(&[kind, Kind::Int], kind),
+            Binary(_, kind) => self.compute(&[kind, kind], kind),
+            Negate(kind) => self.compute(&[kind], kind),
+            Convert { from, to } => self.compute(&[from], to),
+            Compare { kind, .. } => self.compute(&[kind, kind], Kind::Int),
+            If { kind, against_zero, target, .. } => {
+                self.pop_kinds(&[kind, kind][usize::from(against_zero)..])?;
+                self.jump(target)
+            }
+            Goto(target) => self.jump(target),
+            Jsr(_) | Ret(_) => Err("Subroutines (jsr and ret) cannot be type checked".into()),
+            Switch(switch) => {
+                self.pop(Type::INT)?;
+                switch.cases().try_for_each(|(_, target)| self.jump(target))?;
+                self.jump(switch.default)
+            }
+            Return(kind) => self.leave(kind),
+            GetStatic(index) => self.frame.push(Type::of(self.member(index)?.descriptor)),
+            PutStatic(index) => self.pop(Type::of(self.member(index)?.descriptor)).map(drop),
+            GetField(index) => self.get_field(self.member(index)?),
+            PutField(index) => self.put_field(self.member(index)?),
+            Invoke(kind, index) => self.invoke(bci, kind, index),
+            New(_) => {
+                // The object from an earlier round of a loop must not pass for this one.
+                let fresh = Type::Uninitialized(bci);
+                require(!self.frame.stack().contains(&fresh), "Uninitialized object exists on backward branch")?;
+                self.frame.replace_all(fresh, Type::Top);
+                self.frame.push(fresh)
+            }
+            NewPrimitiveArray(element) => self.new_array(1, Type::PrimitiveArray { element, dimensions: 1 }),
+            NewReferenceArray(index) => {
+                let element = self.class(index)?;
+                self.new_array(1, element.with_dimensions(element.dimensions() + 1))
+            }
+            NewMultiArray { index, dimensions } => self.new_array(dimensions, self.class(index)?),
+            ArrayLength => {
+                self.pop_such(|array| array == Type::Null || array.dimensions() > 0, "an array")?;
+                self.frame.push(Type::INT)
+            }
+            Throw => self.pop(Type::THROWABLE).map(drop),
+            CheckCast(index) => self.pop(Type::OBJECT).and_then(|_| self.frame.push(self.class(index)?)),
+            InstanceOf(_) => self.pop(Type::OBJECT).and_then(|_| self.frame.push(Type::INT)),
+            MonitorEnter | MonitorExit => self.pop_kinds(&[Kind::Reference]),
+        }
+    }
+
+    fn compute(&mut self, operands: &[Kind], result: Kind) -> Checked {
+        self.pop_kinds(operands)?;
+        self.frame.push(Type::Primitive(result.on_stack()))
+    }
+
+    fn pop_kinds(&mut self, kinds: &[Kind]) -> Checked {
+        kinds.iter().rev().try_for_each(|&kind| self.pop_kind(kind).map(drop))
+    }
+
+    fn pop_kind(&mut self, kind: Kind) -> Checked<Type<'a>> {
+        self.pop_such(|value| has_kind(value, kind), kind.name())
+    }
+
+    fn local(&self, kind: Kind, slot: u16) -> Checked<Type<'a>> {
+        let value = self.frame.local(slot.into());
+        if has_kind(value, kind) {
+            Ok(value)
+        } else {
+            Err(mismatch(format_args!("in local {slot}"), value, kind.name()))
+        }
+    }
+
+    /// Pops an index and an array, and returns the array.
+    fn pop_element_address(&mut self, element: Kind) -> Checked<Type<'a>> {
+        self.pop(Type::INT)?;
+        self.pop_such(|array| array.is_array_of(element), "an array of the instruction's kind")
+    }
+
+    fn new_array(&mut self, lengths: u8, array: Type<'a>) -> Checked {
+        (0..lengths).try_for_each(|_| self.pop(Type::INT).map(drop))?;
+        self.frame.push(array)
+    }
+
+    fn leave(&mut self, kind: Kind) -> Checked {
+        let result = descriptor::result(self.body.descriptor);
+        require(Kind::of(result).on_stack() == kind, "Wrong return instruction for the method's type")?;
+        require(!self.frame.this_is_uninitialized, "Constructor must call super() or this() before return")?;
+        if kind != Kind::Void {
+            self.pop(Type::of(result))?;
+        }
+        Ok(())
+    }
+}
+
+/// Uninitialized objects count as references.
+fn has_kind(value: Type, kind: Kind) -> bool {
+    if kind == Kind::Reference { value.is_reference() } else { value == Type::Primitive(kind) }
+}
