@@ -50,7 +50,7 @@ fn attributes(attributes: &[Attribute], is_valid: impl Fn(Attribute) -> Option<b
     for &attribute in attributes {
         let Some(valid) = is_valid(attribute) else { continue };
         require!(valid, "illegal {} attribute", display(attribute.name));
-        if !matches!(attribute.name, b"LineNumberTable" | b"LocalVariableTable") {
+        if !matches!(attribute.name, b"LineNumberTable" | b"LocalVariableTable" | b"LocalVariableTypeTable") {
             require!(!seen.contains(&attribute.name), "more than one {} attribute", display(attribute.name));
             seen.push(attribute.name);
         }
@@ -62,6 +62,15 @@ fn attributes(attributes: &[Attribute], is_valid: impl Fn(Attribute) -> Option<b
 fn is_table<const N: usize>(bytes: &[u8], is_valid: impl Fn([u16; N]) -> bool) -> bool {
     let count = bytes.get(..2).and_then(attribute::index);
     count.is_some_and(|count| bytes.len() == 2 + 2 * N * usize::from(count)) && rows(bytes).all(is_valid)
+}
+
+fn is_name_and_type((name, descriptor): (&[u8], &[u8])) -> bool {
+    if descriptor.starts_with(b"(") {
+        let has_right_result = name != CONSTRUCTOR || descriptor.ends_with(b")V");
+        names::is_method_name(name) && names::is_method_descriptor(descriptor) && has_right_result
+    } else {
+        names::is_unqualified(name) && names::is_field_descriptor(descriptor)
+    }
 }
 
 fn has_one_visibility(access: Access) -> bool {
@@ -77,16 +86,10 @@ impl Checker<'_> {
     fn is_valid_entry(&self, index: u16, entry: PoolEntry) -> bool {
         let since = |major| self.class.major >= major;
         let member = self.constants.member(index);
-        let is_field =
-            || member.is_some_and(|it| names::is_unqualified(it.name) && names::is_field_descriptor(it.descriptor));
-        let is_method = || {
-            member.is_some_and(|it| {
-                names::is_method_name(it.name)
-                    && names::is_method_descriptor(it.descriptor)
-                    && it.name != CLASS_INITIALIZER
-                    && (it.name != CONSTRUCTOR || it.descriptor.ends_with(b")V"))
-            })
-        };
+        // A member's name and type are checked as an entry of their own.
+        let is_field = || member.is_some_and(|member| !member.descriptor.starts_with(b"("));
+        let is_method =
+            || member.is_some_and(|member| member.descriptor.starts_with(b"(") && member.name != CLASS_INITIALIZER);
         let has_bootstrap = |bootstrap| usize::from(bootstrap) < self.class.bootstrap_methods.len();
         match entry {
             PoolEntry::Unused | PoolEntry::Int(_) | PoolEntry::Float(_) | PoolEntry::Long(_) | PoolEntry::Double(_) => {
@@ -99,7 +102,7 @@ impl Checker<'_> {
             PoolEntry::Method { class, .. } | PoolEntry::InterfaceMethod { class, .. } => {
                 self.is_class(class) && is_method()
             }
-            PoolEntry::NameAndType { name, descriptor } => self.is_utf8(name) && self.is_utf8(descriptor),
+            PoolEntry::NameAndType { .. } => self.constants.name_and_type(index).is_some_and(is_name_and_type),
             PoolEntry::MethodHandle { kind, member } => since(51) && self.is_handle(kind, member),
             PoolEntry::MethodType(descriptor) => since(51) && self.is(descriptor, names::is_method_descriptor),
             PoolEntry::Dynamic { bootstrap, .. } => since(55) && has_bootstrap(bootstrap) && is_field(),
@@ -130,7 +133,9 @@ impl Checker<'_> {
 
     fn header(&self) -> Check {
         let ClassFile { major, access, name, super_name, ref interfaces, .. } = *self.class;
-        let legal_flags = if self.has(Access::INTERFACE) {
+        let legal_flags = if self.has(Access::MODULE) {
+            access == Access::MODULE
+        } else if self.has(Access::INTERFACE) {
             self.has(Access::ABSTRACT) && (major < 49 || !access.intersects(Access::SUPER | Access::ENUM))
         } else {
             major < 49 || !self.has(Access::ANNOTATION)
@@ -224,13 +229,17 @@ impl Checker<'_> {
             require!(row.start < row.end && row.end <= length && row.handler < length, "illegal exception table range");
             require!(row.catch_type == 0 || self.is_class(row.catch_type), "illegal catch type");
         }
+        let are_variables = |bytes: &[u8], is_type: fn(&[u8]) -> bool| {
+            is_table(bytes, |[start, extent, name, descriptor, slot]| {
+                let in_range = start < length && extent <= length - start && slot < code.max_locals;
+                in_range && self.is(name, names::is_unqualified) && self.is(descriptor, is_type)
+            })
+        };
         attributes(&code.attributes, |Attribute { name, bytes }| match name {
             b"StackMapTable" if self.class.major >= 50 => Some(true),
             b"LineNumberTable" => Some(is_table(bytes, |[start, _]| start < length)),
-            b"LocalVariableTable" => Some(is_table(bytes, |[start, extent, name, descriptor, slot]| {
-                let in_range = start < length && extent <= length - start && slot < code.max_locals;
-                in_range && self.is(name, names::is_unqualified) && self.is(descriptor, names::is_field_descriptor)
-            })),
+            b"LocalVariableTable" => Some(are_variables(bytes, names::is_field_descriptor)),
+            b"LocalVariableTypeTable" if self.class.major >= 49 => Some(are_variables(bytes, |_signature| true)),
             _ => None,
         })
     }
@@ -306,6 +315,11 @@ mod tests {
 
     #[test]
     fn rejects_bad_constants() {
+        let unused_with_bad_type = |class: &mut ClassFile| {
+            let name = class.constants.0.len() as u16;
+            class.constants.0.extend([PoolEntry::Utf8(b"x"), PoolEntry::NameAndType { name, descriptor: name }]);
+        };
+        check(unused_with_bad_type, "illegal constant");
         check(|class| class.constants.0.push(PoolEntry::String(class.this_class)), "illegal constant");
         check(|class| class.constants.0.push(PoolEntry::Utf8(b"\xff")), "illegal constant");
         check(|class| class.constants.0.push(PoolEntry::MethodHandle { kind: 6, member: 0 }), "illegal constant");
@@ -314,6 +328,7 @@ mod tests {
     #[test]
     fn rejects_bad_headers() {
         check(|class| class.access |= Access::ABSTRACT, "illegal class modifiers");
+        check(|class| class.access |= Access::MODULE, "illegal class modifiers");
         check(|class| class.super_name = None, "no superclass");
         check(|class| class.interfaces.push(class.interfaces[0]), "duplicate interface");
         check(|class| class.attributes.push(Attribute { name: b"NestHost", bytes: &[0, 0] }), "illegal NestHost");

@@ -124,23 +124,28 @@ pub struct Member<'a> {
 pub struct Constants<'a>(pub &'a [PoolEntry<'a>]);
 
 impl<'a> Constants<'a> {
+    #[inline]
     pub fn get(self, index: u16) -> PoolEntry<'a> {
         self.0.get(usize::from(index)).copied().unwrap_or(PoolEntry::Unused)
     }
 
+    #[inline]
     pub fn utf8(self, index: u16) -> Option<&'a [u8]> {
         utf8(self.0, index)
     }
 
+    #[inline]
     pub fn class_name(self, index: u16) -> Option<&'a [u8]> {
         class_name(self.0, index)
     }
 
+    #[inline]
     pub fn name_and_type(self, index: u16) -> Option<(&'a [u8], &'a [u8])> {
         let PoolEntry::NameAndType { name, descriptor } = self.get(index) else { return None };
         self.utf8(name).zip(self.utf8(descriptor))
     }
 
+    #[inline]
     pub fn member(self, index: u16) -> Option<Member<'a>> {
         let (class, name_and_type) = match self.get(index) {
             PoolEntry::Field { class, name_and_type }

@@ -35,7 +35,7 @@ pub struct Holder<'a> {
 pub trait Hierarchy {
     fn is_interface(&mut self, class: &[u8]) -> Result<bool, LoadFailed>;
 
-    /// Whether a class of the name `ancestor` is among the superclasses of `class`.
+    /// Whether `ancestor` is among the superclasses of `class`.
     fn is_subclass(&mut self, class: &[u8], ancestor: &[u8]) -> Result<bool, LoadFailed>;
 
     /// Whether `class` is a superclass of the holder, and the field or method that it has or
