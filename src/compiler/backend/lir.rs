@@ -157,6 +157,10 @@ impl Type {
         }
     }
 
+    pub fn result_register(self) -> Register {
+        if self.is_floating() { Xmm(0).into() } else { assembler::RAX.into() }
+    }
+
     pub fn registers(self) -> RegisterSet {
         if self.is_floating() { RegisterSet::XMM } else { RegisterSet::GENERAL }
     }
@@ -265,12 +269,6 @@ impl Function {
         Value(self.values.len() as u32 - 1)
     }
 
-    /// Adds an instruction, whose operands are all that were added since the last one.
-    pub fn end_instruction(&mut self, clobbers: RegisterSet, safepoint: Safepoint) {
-        let start = self.instructions.last().map_or(0, |last| last.operands.end);
-        self.instructions.push(Instruction { operands: start..self.operands.len(), clobbers, safepoint });
-    }
-
     /// An instruction's operands, with their indices.
     pub fn operands_of(&self, instruction: usize) -> impl Iterator<Item = (usize, Operand)> + Clone {
         let range = self.instructions[instruction].operands.clone();
@@ -308,6 +306,12 @@ pub enum Place {
     Stack(i32),
     /// Nowhere: this constant is not in a register.
     Constant(Value),
+}
+
+impl Place {
+    pub fn general(self) -> Option<Gpr> {
+        if let Place::Register(register) = self { register.general() } else { None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

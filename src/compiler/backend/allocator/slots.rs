@@ -61,7 +61,9 @@ pub fn assign(function: &Function, liveness: &Liveness, needs_slot: &[bool]) -> 
             let operands = function.operands_of(instruction);
             let dead = operands.clone().filter(|&(operand, _)| liveness.next_use[operand] == DEAD);
             let is_kept = |value| operands.clone().any(|(_, other)| other.value == value && other.role == Role::Keep);
-            dead.clone().filter(|(_, input)| !is_kept(input.value)).for_each(|(_, input)| assigner.mark(input.value, None));
+            dead.clone()
+                .filter(|(_, input)| !is_kept(input.value))
+                .for_each(|(_, input)| assigner.mark(input.value, None));
             let results = operands.clone().filter(|(_, operand)| operand.role.is_def());
             results.for_each(|(_, result)| assigner.define(result.value, index));
             let last = dead.filter(|(_, operand)| operand.role.is_def() || operand.role == Role::Keep);

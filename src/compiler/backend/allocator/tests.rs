@@ -1,6 +1,6 @@
 use super::*;
 use crate::compiler::backend::assembler::{RAX, RDX};
-use crate::compiler::backend::lir::{Block, Hint, Operand, Register, RegisterSet, Role, Safepoint, Value};
+use crate::compiler::backend::lir::{Block, Hint, Instruction, Operand, Register, RegisterSet, Role, Safepoint, Value};
 use crate::compiler::host::Constant;
 
 const TYPES: [Type; 6] = [Type::Int, Type::Long, Type::Float, Type::Double, Type::Reference, Type::WideReference];
@@ -25,21 +25,30 @@ impl Builder {
         self.function.operands.push(Operand { value, role, needs_register, hint });
     }
 
+    fn end_instruction(&mut self, clobbers: RegisterSet, safepoint: Safepoint) {
+        let start = self.function.instructions.last().map_or(0, |last| last.operands.end);
+        self.function.instructions.push(Instruction {
+            operands: start..self.function.operands.len(),
+            clobbers,
+            safepoint,
+        });
+    }
+
     /// An instruction like `add`.
     fn compute(&mut self, inputs: &[Value]) -> Value {
         inputs.iter().for_each(|&input| self.operand(input, Role::Use, true, Hint::Tied));
         let result = self.function.new_value(Type::Int, None);
         self.operand(result, Role::Def, true, Hint::None);
-        self.function.end_instruction(RegisterSet::EMPTY, Safepoint::None);
+        self.end_instruction(RegisterSet::EMPTY, Safepoint::None);
         result
     }
 
     fn call(&mut self) {
-        self.function.end_instruction(RegisterSet::ALL, Safepoint::Resumes);
+        self.end_instruction(RegisterSet::ALL, Safepoint::Resumes);
     }
 
     fn end_block(&mut self, arguments: Vec<Value>) -> usize {
-        self.function.end_instruction(RegisterSet::EMPTY, Safepoint::None);
+        self.end_instruction(RegisterSet::EMPTY, Safepoint::None);
         let block = self.function.blocks.last_mut().unwrap();
         block.instructions.end = self.function.instructions.len();
         block.arguments = arguments;
@@ -161,7 +170,7 @@ impl Generator {
             builder.operand(value, role, role == Role::EarlyDef || self.random.bool(), self.hint(ty));
             self.scope.push(value);
         }
-        builder.function.end_instruction(clobbers, safepoint);
+        builder.end_instruction(clobbers, safepoint);
     }
 
     fn statements(&mut self, builder: &mut Builder, depth: u32) {
@@ -200,7 +209,7 @@ fn random_function(seed: u64) -> (Function, Allocation) {
         scope.push(builder.function.new_value(ty, None));
         builder.operand(*scope.last().unwrap(), Role::Def, false, Hint::None);
     }
-    builder.function.end_instruction(RegisterSet::EMPTY, Safepoint::None);
+    builder.end_instruction(RegisterSet::EMPTY, Safepoint::None);
     scope.push(builder.function.new_value(Type::Long, Some(Constant::Long(1))));
     scope.push(builder.function.new_value(Type::Reference, Some(Constant::Null)));
     let call_share = random.choice([0.0, 0.03, 0.3]).unwrap();

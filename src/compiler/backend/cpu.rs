@@ -1,0 +1,22 @@
+//! The instructions that code may use.
+
+/// What a processor has beyond x86-64-v2, which is the default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Cpu {
+    pub avx: bool,
+    pub fma: bool,
+    /// BMI1, BMI2 and `lzcnt`.
+    pub bmi: bool,
+}
+
+impl Cpu {
+    pub fn detect() -> Cpu {
+        Cpu {
+            avx: is_x86_feature_detected!("avx"),
+            fma: is_x86_feature_detected!("fma"),
+            bmi: is_x86_feature_detected!("bmi1")
+                && is_x86_feature_detected!("bmi2")
+                && is_x86_feature_detected!("lzcnt"),
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! What works with the VM: polls, allocation, locks and deoptimization. [`abi`](crate::compiler::abi) has the protocols.
+
+use iced_x86::Code;
+
+use super::Emitter;
+use crate::classfile::Kind;
+use crate::compiler::abi::{
+    ARRAY_BASE_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, CONTENDED, LOCKED, MARK_OFFSET, REFERENCE_SHIFT, RuntimeCall,
+};
+use crate::compiler::backend::assembler::Width::{Byte, Dword, Qword};
+use crate::compiler::backend::assembler::{Alu, Condition, Gpr, Label, Memory, R15, RSP, Shift};
+use crate::compiler::backend::op::{Id, Source};
+use crate::compiler::host::ClassId;
+
+/// A frame this large needs the poll at the entry, as its check for stack overflow.
+const LARGE_FRAME: u32 = 1024;
+const WORD: i32 = 1 << REFERENCE_SHIFT;
+const LOCK_ENTRY: i32 = 8;
+
+fn field(object: Gpr, offset: i32) -> Memory {
+    Memory::absolute(offset).indexed(object, REFERENCE_SHIFT as u8)
+}
+
+impl Emitter<'_> {
+    /// Pushes the frame, if the entry did not, and answers with what there is to pop.
+    fn call_stub(&mut self, stub: i32) -> u32 {
+        let padding = if self.pushed == 0 { 8 } else { 0 };
+        self.move_stack_pointer(Alu::Sub, padding);
+        self.asm.call(R15.at(stub));
+        self.record_site();
+        padding
+    }
+
+    pub(super) fn deoptimize(&mut self) {
+        self.call_stub(self.layout.thread.deoptimize_stub);
+    }
+
+    pub(super) fn runtime(&mut self, call: RuntimeCall, arguments: &[Source], result: Option<Id>) {
+        let thread = self.layout.thread;
+        for (cell, &argument) in (thread.call_arguments..).step_by(8).zip(arguments) {
+            let argument = self.source(argument);
+            self.asm.mov(Dword, R15.at(cell), argument);
+        }
+        self.asm.mov(Dword, R15.at(thread.call_number), call as i32);
+        let padding = self.call_stub(thread.runtime_stub);
+        if call != RuntimeCall::Throw {
+            self.move_stack_pointer(Alu::Add, padding);
+        }
+        result.inspect(|&result| self.asm.mov(Dword, self.gpr(result), R15.at(thread.call_arguments)));
+    }
+
+    pub(super) fn poll(&mut self, is_at_entry: bool) {
+        if is_at_entry && !self.calls_java && self.pushed < LARGE_FRAME {
+            return;
+        }
+        let (slow, done) = self.detour(|this| this.runtime(RuntimeCall::Poll, &[], None));
+        self.asm.alu(Alu::Cmp, Qword, RSP, R15.at(self.layout.thread.stack_limit));
+        self.asm.jump_if(Condition::Below, slow);
+        self.asm.bind(done);
+    }
+
+    pub(super) fn new_instance(&mut self, class: ClassId, size: u32, to: Id, temporary: Id) {
+        let (object, top, class) = (self.gpr(to), self.gpr(temporary), class.0 as i32);
+        let (slow, done) =
+            self.detour(move |this| this.runtime(RuntimeCall::NewInstance, &[Source::Immediate(class)], Some(to)));
+        self.asm.mov(Dword, object, R15.at(self.layout.thread.tlab_top));
+        self.asm.lea(Dword, top, object.at(size as i32 / WORD));
+        self.claim(top, slow);
+        self.asm.mov(Dword, field(object, CLASS_OFFSET), class);
+        self.asm.bind(done);
+    }
+
+    pub(super) fn new_array(&mut self, element: Kind, class: Source, length: Source, to: Id, temporary: Id) {
+        let (object, top, shift) = (self.gpr(to), self.gpr(temporary), element.size_shift());
+        let (slow, done) = self.detour(move |this| this.runtime(RuntimeCall::NewArray, &[class, length], Some(to)));
+        let rounding = ARRAY_BASE_OFFSET + WORD - 1;
+        // The size in words fits in 32 bits for any length, but its sum with the top may not.
+        match length {
+            Source::Operand(length) => {
+                self.asm.lea(Qword, top, Memory::absolute(rounding).indexed(self.gpr(length), shift as u8));
+                self.asm.shift(Shift::UnsignedRight, Qword, top, REFERENCE_SHIFT);
+            }
+            Source::Immediate(length) => {
+                let bytes = (i64::from(length.cast_unsigned()) << shift) + i64::from(rounding);
+                self.asm.mov_constant(top, bytes >> REFERENCE_SHIFT);
+            }
+            other => panic!("an array's length cannot be {other:?}"),
+        }
+        self.asm.mov(Dword, object, R15.at(self.layout.thread.tlab_top));
+        self.asm.alu(Alu::Add, Dword, top, object);
+        self.asm.jump_if(Condition::Below, slow);
+        self.claim(top, slow);
+        for (offset, value) in [(CLASS_OFFSET, class), (ARRAY_LENGTH_OFFSET, length)] {
+            let value = self.source(value);
+            self.asm.mov(Dword, field(object, offset), value);
+        }
+        self.asm.bind(done);
+    }
+
+    fn claim(&mut self, new_top: Gpr, slow: Label) {
+        self.asm.alu(Alu::Cmp, Dword, new_top, R15.at(self.layout.thread.tlab_end));
+        self.asm.jump_if(Condition::Above, slow);
+        self.asm.mov(Dword, R15.at(self.layout.thread.tlab_top), new_top);
+    }
+
+    pub(super) fn monitor_enter(&mut self, id: Id, temporary: Id) {
+        let (object, top, lock_top) = (self.gpr(id), self.gpr(temporary), R15.at(self.layout.thread.lock_top));
+        let (pushed, done) = (self.asm.label(), self.asm.label());
+        let was_locked = self.slow_path(move |this| {
+            let other = this.asm.label();
+            this.asm.alu(Alu::Cmp, Dword, top.at(-LOCK_ENTRY), object);
+            this.asm.jump_if(Condition::NotEqual, other);
+            this.asm.mov(Dword, top.at(0), object);
+            this.asm.mov(Dword, top.at(4), 1);
+            this.asm.jump(pushed);
+            this.asm.bind(other);
+            this.runtime(RuntimeCall::MonitorEnter, &[Source::Operand(id)], None);
+            this.asm.jump(done);
+        });
+        self.asm.mov(Qword, top, lock_top);
+        self.asm.locked(
+            Code::Bts_rm32_imm8,
+            Dword,
+            &[field(object, MARK_OFFSET).into(), (LOCKED.ilog2() as i32).into()],
+        );
+        self.asm.jump_if(Condition::Below, was_locked);
+        self.asm.mov(Qword, top.at(0), object);
+        self.asm.bind(pushed);
+        self.asm.alu(Alu::Add, Qword, top, LOCK_ENTRY);
+        self.asm.mov(Qword, lock_top, top);
+        self.asm.bind(done);
+    }
+
+    pub(super) fn monitor_exit(&mut self, id: Id, temporary: Id) {
+        let (object, top, lock_top) = (self.gpr(id), self.gpr(temporary), R15.at(self.layout.thread.lock_top));
+        let (wake, done) =
+            self.detour(move |this| this.runtime(RuntimeCall::WakeContender, &[Source::Operand(id)], None));
+        let not_outermost = self.slow_path(move |this| {
+            let other = this.asm.label();
+            this.asm.alu(Alu::Cmp, Dword, top.at(0), object);
+            this.asm.jump_if(Condition::NotEqual, other);
+            this.asm.alu(Alu::Cmp, Dword, top.at(4), 1);
+            this.asm.jump_if(Condition::NotEqual, other);
+            this.asm.mov(Qword, lock_top, top);
+            this.asm.jump(done);
+            this.asm.bind(other);
+            this.runtime(RuntimeCall::MonitorExit, &[Source::Operand(id)], None);
+            this.asm.jump(done);
+        });
+        self.asm.mov(Qword, top, lock_top);
+        self.asm.alu(Alu::Sub, Qword, top, LOCK_ENTRY);
+        self.asm.alu(Alu::Cmp, Qword, top.at(0), object);
+        self.asm.jump_if(Condition::NotEqual, not_outermost);
+        self.asm.mov(Qword, lock_top, top);
+        // The bit is set, so subtracting it clears it.
+        self.asm.mov(Dword, top, -(LOCKED as i32));
+        self.asm.locked(Code::Xadd_rm32_r32, Dword, &[field(object, MARK_OFFSET).into(), top.into()]);
+        self.asm.test(Byte, top, CONTENDED as i32);
+        self.asm.jump_if(Condition::NotEqual, wake);
+        self.asm.bind(done);
+    }
+}

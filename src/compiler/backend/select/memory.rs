@@ -1,0 +1,199 @@
+//! Address modes, loads, stores and card marks.
+
+use super::Selector;
+use crate::classfile::Kind;
+use crate::classfile::arithmetic::BinaryOp;
+use crate::compiler::abi::{CARD_SHIFT, REFERENCE_SHIFT};
+use crate::compiler::backend::assembler::{RAX, Shift, Width};
+use crate::compiler::backend::lir::{Hint, RegisterSet, Role, Safepoint, Type};
+use crate::compiler::backend::op::{Address, Op, Source};
+use crate::compiler::host::Constant;
+use crate::compiler::ir::{self, Access, AtomicOp, NodeId};
+
+/// An address in terms of nodes.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Mode {
+    pub base: Option<NodeId>,
+    pub index: Option<NodeId>,
+    pub shift: u8,
+    pub displacement: i32,
+}
+
+impl Selector<'_> {
+    /// Whether `node` is a load of all its bits that its user can make.
+    pub(super) fn is_memory_operand(&self, node: NodeId) -> bool {
+        self.absorbable_load(node).is_some_and(|kind| kind == kind.on_stack())
+    }
+
+    pub(super) fn absorbable_load(&self, node: NodeId) -> Option<Kind> {
+        match self.graph.op(node) {
+            ir::Op::Load(Access { kind, .. }) | ir::Op::Read { kind, .. } if self.can_absorb(node) => Some(kind),
+            _ => None,
+        }
+    }
+
+    /// The address that `access` reads or writes.
+    pub(super) fn address(&mut self, access: NodeId, role: Role) -> Address {
+        self.address_in(self.mode(access), role)
+    }
+
+    pub(super) fn address_in(&mut self, mode: Mode, role: Role) -> Address {
+        let [base, index] = [mode.base, mode.index].map(|part| {
+            let value = self.value(part?);
+            Some(self.register(value, role))
+        });
+        Address { base, index, shift: mode.shift, displacement: mode.displacement }
+    }
+
+    fn mode(&self, access: NodeId) -> Mode {
+        let graph = self.graph;
+        let (index, shift, displacement) = match graph.op(access) {
+            ir::Op::Read { offset, .. } => (None, 0, offset),
+            ir::Op::Load(at) | ir::Op::Store(at) | ir::Op::Atomic(_, at) | ir::Op::Address(at) => {
+                (graph.input(access, 1).some(), at.scale, at.offset)
+            }
+            other => panic!("{other:?} has no address"),
+        };
+        let mut mode = Mode { base: graph.input(access, 0).some(), index, shift, displacement };
+        if let Some(index) = mode.index {
+            mode.index = self.fold_offset(index, mode.shift, &mut mode.displacement);
+        }
+        let Some(base) = mode.base else { return mode };
+        let narrow = if graph.kind(base) == Kind::Reference {
+            assert!(mode.index.is_none() || mode.shift == 0, "{access} scales an index from a narrow reference");
+            base
+        } else if graph.op(base) != ir::Op::Uncompress {
+            return Mode { base: self.fold_offset(base, 0, &mut mode.displacement), ..mode };
+        } else if mode.index.map_or(graph.uses(base).len() == 1, |_| mode.shift == 0) {
+            // The scale is not taken, so it can uncompress.
+            graph.input(base, 0)
+        } else {
+            return mode;
+        };
+        Mode { base: mode.index, index: Some(narrow), shift: REFERENCE_SHIFT as u8, ..mode }
+    }
+
+    /// Moves the constant part of `part << shift` to `displacement`, and answers with what is left of `part`.
+    fn fold_offset(&self, part: NodeId, shift: u8, displacement: &mut i32) -> Option<NodeId> {
+        let graph = self.graph;
+        // In a register an int is zero-extended, which is its value only if it is not negative.
+        let is_exact = |node| graph.kind(node) == Kind::Long || graph.integer_stamp(node).min >= 0;
+        let (rest, constant) = match (graph.op(part), graph.inputs(part)) {
+            (ir::Op::Constant(_), _) => (None, self.immediate(part)),
+            (ir::Op::Binary(BinaryOp::Add), &[x, y]) if is_exact(x) => (Some(x), self.immediate(y)),
+            (ir::Op::ZeroExtend, &[x]) => return Some(x),
+            (ir::Op::Convert(Kind::Long), &[x]) if graph.kind(x) == Kind::Int && is_exact(x) => return Some(x),
+            _ => return Some(part),
+        };
+        let folded = constant.and_then(|constant| constant.checked_mul(1 << shift)?.checked_add(*displacement));
+        let Some(folded) = folded else { return Some(part) };
+        *displacement = folded;
+        rest.filter(|&rest| graph.kind(rest) == Kind::Long).map_or(rest, |rest| match graph.op(rest) {
+            ir::Op::Binary(_) => Some(rest),
+            _ => self.fold_offset(rest, shift, displacement),
+        })
+    }
+
+    pub(super) fn load(&mut self, kind: Kind) {
+        let from = Source::Memory(self.address(self.node, Role::Use));
+        let to = self.def_result();
+        self.add(Op::Load { kind, to, from });
+    }
+
+    pub(super) fn current_thread(&mut self) {
+        let to = self.def_result();
+        self.add(Op::CurrentThread { to });
+    }
+
+    pub(super) fn take_address(&mut self) {
+        self.lea(self.mode(self.node));
+    }
+
+    pub(super) fn uncompress(&mut self) {
+        self.lea(Mode { index: Some(self.graph.input(self.node, 0)), shift: REFERENCE_SHIFT as u8, ..Mode::default() });
+    }
+
+    pub(super) fn lea(&mut self, mode: Mode) {
+        let address = self.address_in(mode, Role::Use);
+        let to = self.def_result();
+        self.add(Op::Lea { to, address });
+    }
+
+    pub(super) fn store(&mut self, access: Access) {
+        let (graph, kind) = (self.graph, access.kind);
+        let mut value = graph.input(self.node, 3);
+        // The store drops the high bits anyway.
+        if let ir::Op::Convert(narrow @ (Kind::Byte | Kind::Char | Kind::Short)) = graph.op(value)
+            && narrow.size_shift() >= kind.size_shift()
+        {
+            value = graph.input(value, 0);
+        } else if self.update(access, value) {
+            return;
+        }
+        let to = self.address(self.node, Role::Use);
+        let from = match graph.as_constant(value) {
+            Some(Constant::Float(bits)) => Source::Immediate(bits as i32),
+            Some(Constant::Double(0)) => Source::Immediate(0),
+            _ => self.register_or_immediate(value, Role::Use),
+        };
+        self.add(Op::Store { kind, to, from });
+        self.mark_card(access);
+    }
+
+    /// `[a] = [a] op y` is one instruction. Answers whether the store is of that form.
+    fn update(&mut self, access: Access, value: NodeId) -> bool {
+        let ir::Op::Binary(operation) = self.graph.op(value) else { return false };
+        let (Some(alu), Kind::Int | Kind::Long) = (super::arithmetic::alu(operation), access.kind) else {
+            return false;
+        };
+        let (x, y) = (self.graph.input(value, 0), self.graph.input(value, 1));
+        let is_old_value =
+            |node| self.absorbable_load(node) == Some(access.kind) && self.mode(node) == self.mode(self.node);
+        let right = match () {
+            _ if !self.can_absorb(value) || access.is_ordered => return false,
+            _ if is_old_value(x) => y,
+            _ if is_old_value(y) && operation != BinaryOp::Sub => x,
+            _ => return false,
+        };
+        let (to, right) = (self.address(self.node, Role::Use), self.register_or_immediate(right, Role::Use));
+        self.add(Op::Update { operation: alu, width: Width::of(access.kind), to, right });
+        true
+    }
+
+    pub(super) fn atomic(&mut self, operation: AtomicOp, access: Access) {
+        let (address, first, result) = (self.address(self.node, Role::Keep), self.input(3), self.result());
+        if matches!(operation, AtomicOp::Exchange | AtomicOp::FetchAdd) {
+            let (value, to) =
+                (self.operand(first, Role::Use, false, Hint::None), self.register(result, Role::EarlyDef));
+            self.add(Op::Exchange { adds: operation == AtomicOp::FetchAdd, to, address, value });
+        } else {
+            let (new, rax) = (self.input(4), Hint::Register(RAX.into()));
+            let (expected, new) = (self.operand(first, Role::Use, false, rax), self.register(new, Role::Keep));
+            let to = self.operand(result, Role::Def, true, rax);
+            let op =
+                Op::CompareExchange { answers_flag: operation == AtomicOp::CompareAndSet, to, address, expected, new };
+            self.add_with(op, RegisterSet::of(&[RAX]), Safepoint::None);
+        }
+        self.mark_card(access);
+    }
+
+    fn mark_card(&mut self, access: Access) {
+        if !access.marks_card {
+            return;
+        }
+        let (value, count) = if self.graph.input(self.node, 1) == NodeId::NONE {
+            let base = self.input(0);
+            (base, if self.function[base].ty == Type::Reference { CARD_SHIFT - REFERENCE_SHIFT } else { CARD_SHIFT })
+        } else {
+            let (address, element) = (self.address(self.node, Role::Use), self.temporary(Type::Long));
+            let to = self.def(element);
+            self.add(Op::Lea { to, address });
+            (element, CARD_SHIFT)
+        };
+        let card = self.temporary(self.function[value].ty.width().pick(Type::Int, Type::Long));
+        self.shift_by(Shift::UnsignedRight, card, value, count);
+        let displacement = self.graph.host.layout().card_table;
+        let to = Address { base: Some(self.register(card, Role::Use)), displacement, ..Address::default() };
+        self.add(Op::Store { kind: Kind::Byte, to, from: Source::Immediate(1) });
+    }
+}
