@@ -6,6 +6,7 @@ mod block_order;
 mod cpu;
 mod emit;
 mod lir;
+pub mod listing;
 mod op;
 mod parallel_move;
 mod select;
