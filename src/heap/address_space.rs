@@ -12,6 +12,10 @@ pub const CODE: Range<usize> = 0x4000_0000..0x5000_0000;
 pub const CARDS: Range<usize> = 0x6000_0000..0x6400_0000;
 pub const YOUNG: Range<usize> = 0x8000_0000..0xc000_0000;
 pub const OLD: Range<usize> = 0xc000_0000..0x8_0000_0000;
+/// Four bytes for each card: where the object that covers the card's first word starts.
+pub(super) const OBJECT_STARTS: Range<usize> = 0x8_0000_0000..0x8_1000_0000;
+/// Sixteen bytes for each card: what a full collection found there.
+pub(super) const LIVE_MAP: Range<usize> = 0x8_1000_0000..0x8_5000_0000;
 
 /// Maps zeroed memory at exactly this range. Pages cost nothing until they are touched.
 pub fn reserve(range: Range<usize>) -> io::Result<()> {

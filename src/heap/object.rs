@@ -3,6 +3,7 @@
 //! An object starts with its 32-bit class, which is the address of a [`Shape`], and a 32-bit mark. An array has its
 //! length at 8 and its elements from 16.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 
 use super::address_space::CARDS;
@@ -134,6 +135,15 @@ impl Ref {
         let card = CARDS.start + (self.field::<u8>(offset) as usize >> CARD_SHIFT);
         // SAFETY: the card table covers every address at which a reference can be stored.
         unsafe { AtomicU8::from_ptr(card as *mut u8) }.store(1, Relaxed);
+    }
+
+    /// Tells the collector that any of the references at these offsets may have changed.
+    #[inline]
+    pub fn mark_cards(self, offsets: Range<usize>) {
+        if !offsets.is_empty() {
+            offsets.clone().step_by(1 << CARD_SHIFT).for_each(|offset| self.mark_card(offset));
+            self.mark_card(offsets.end - 1);
+        }
     }
 
     #[inline(always)]
