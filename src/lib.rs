@@ -6,5 +6,7 @@ pub mod classfile;
 pub mod cli;
 pub mod compiler;
 pub mod heap;
+pub mod interpreter;
 pub mod jdk;
 pub mod jit;
+pub mod runtime;

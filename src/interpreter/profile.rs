@@ -1,0 +1,156 @@
+//! What a method has been seen to do. Threads update the counters without synchronizing, so they may lose a count.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::classfile::bytecode::{self, Bci, Instruction, InvokeKind};
+use crate::runtime::arena::{self, List};
+use crate::runtime::{Class, ClassRef};
+
+/// How many classes a type profile tells apart.
+const TYPE_ROWS: usize = 4;
+
+#[derive(Default)]
+#[repr(C)]
+pub struct Counter {
+    pub count: AtomicU32,
+    /// The count at which the JIT wants to hear of the method again.
+    pub next_check: AtomicU32,
+}
+
+impl Counter {
+    /// Counts, and answers whether the JIT is to be told.
+    #[inline(always)]
+    pub(super) fn tick(&self) -> bool {
+        bump(&self.count) >= self.next_check.load(Relaxed)
+    }
+
+    pub(super) fn is_due(&self) -> bool {
+        self.get() >= self.next_check.load(Relaxed)
+    }
+
+    pub fn get(&self) -> u32 {
+        self.count.load(Relaxed)
+    }
+
+    pub fn check_after(&self, more: u32) {
+        self.next_check.store(self.get().saturating_add(more), Relaxed);
+    }
+}
+
+#[repr(C)]
+pub struct Profile {
+    pub invocations: Counter,
+    pub iterations: Counter,
+    /// The cells of each instruction that has some, in the order of the bytecode.
+    pub(super) cells: &'static [AtomicU32],
+    events: List<(Bci, Event)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// An exception was thrown here, or arrived from a callee.
+    Exception,
+    /// Compiled code deoptimized, for the reason that the JIT gives this number.
+    Failure(u8),
+}
+
+/// What one instruction has seen.
+pub enum Observed {
+    /// Taken and not taken for a branch; each case and the default for a switch; the calls of a direct call.
+    Counts(&'static [AtomicU32]),
+    Types(&'static TypeCells),
+}
+
+#[repr(C)]
+pub struct TypeCells {
+    /// The objects whose class has no row, and the calls that needed no dispatch.
+    pub others: AtomicU32,
+    pub nulls: AtomicU32,
+    /// A class and its count.
+    rows: [[AtomicU32; 2]; TYPE_ROWS],
+}
+
+const TYPE_CELLS: usize = size_of::<TypeCells>() / size_of::<u32>();
+
+impl TypeCells {
+    #[inline(always)]
+    pub(super) fn record(&self, class: &Class) {
+        for [seen, count] in &self.rows {
+            match seen.load(Relaxed) {
+                id if id == class.id() => {}
+                0 => seen.store(class.id(), Relaxed),
+                _ => continue,
+            }
+            bump(count);
+            return;
+        }
+        bump(&self.others);
+    }
+
+    pub fn classes(&self) -> impl Iterator<Item = (ClassRef, u32)> {
+        let rows = self.rows.iter().map(|[class, count]| (class.load(Relaxed), count.load(Relaxed)));
+        // SAFETY: `record` stores only classes.
+        rows.filter(|row| row.0 != 0).map(|(class, count)| (unsafe { arena::at(class) }, count))
+    }
+}
+
+#[inline(always)]
+pub(super) fn bump(counter: &AtomicU32) -> u32 {
+    let count = counter.load(Relaxed).wrapping_add(1);
+    counter.store(count, Relaxed);
+    count
+}
+
+fn profiles_types(instruction: &Instruction) -> bool {
+    use Instruction::*;
+    matches!(
+        instruction,
+        Invoke(InvokeKind::Virtual | InvokeKind::Interface, _)
+            | CheckCast(_)
+            | InstanceOf(_)
+            | ArrayStore(crate::classfile::Kind::Reference)
+    )
+}
+
+pub(super) fn cell_count(instruction: &Instruction) -> usize {
+    match instruction {
+        _ if profiles_types(instruction) => TYPE_CELLS,
+        Instruction::If { .. } => 2,
+        Instruction::Switch(switch) => switch.cases().len() + 1,
+        Instruction::Invoke(..) => 1,
+        _ => 0,
+    }
+}
+
+impl Profile {
+    pub(super) fn new(cells: usize) -> Profile {
+        let (invocations, iterations) = Default::default();
+        Profile { invocations, iterations, cells: arena::cells(cells), events: List::default() }
+    }
+
+    /// Each instruction of the method's bytecode that has a profile.
+    pub fn sites<'a>(&self, code: &'a [u8]) -> impl Iterator<Item = (Bci, Instruction<'a>, Observed)> + use<'a> {
+        let mut rest = self.cells;
+        bytecode::instructions(code).filter_map(move |(bci, instruction)| {
+            let cells = rest.split_off(..cell_count(&instruction))?;
+            let first = arena::address(cells.first()?);
+            // SAFETY: such an instruction has as many cells as a `TypeCells`, which consists of nothing else.
+            let types = || Observed::Types(unsafe { arena::at(first) });
+            Some((bci, instruction, if profiles_types(&instruction) { types() } else { Observed::Counts(cells) }))
+        })
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = (Bci, Event)> + use<> {
+        self.events.iter().copied()
+    }
+
+    /// Records an event, and answers whether it is the first of its kind there.
+    pub fn note(&self, bci: Bci, event: Event) -> bool {
+        let is_new = !self.events().any(|old| old == (bci, event));
+        if is_new {
+            self.events.push((bci, event));
+        }
+        is_new
+    }
+}

@@ -1,0 +1,167 @@
+//! The metadata arena. What is put here never moves and is saved in a snapshot, so it must not point to memory
+//! outside the fixed arenas: no `Box`, no function, no string literal.
+
+use std::alloc::Layout;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+
+use allocator_api2::alloc::{AllocError, Allocator};
+
+use crate::heap::address_space::METADATA;
+
+const ALIGNMENT: usize = 8;
+/// The arena's first word counts the bytes that follow it.
+pub(super) const FIRST_ALLOCATION: usize = METADATA.start + ALIGNMENT;
+
+fn allocated() -> &'static AtomicUsize {
+    // SAFETY: the arena is mapped before any use, and its first word serves nothing else.
+    unsafe { AtomicUsize::from_ptr(METADATA.start as *mut usize) }
+}
+
+/// The part of the arena that is in use.
+pub fn used() -> std::ops::Range<usize> {
+    METADATA.start..FIRST_ALLOCATION + allocated().load(Relaxed)
+}
+
+/// Zeroed memory.
+pub fn allocate(bytes: usize) -> *mut u8 {
+    let start = FIRST_ALLOCATION + allocated().fetch_add(bytes.next_multiple_of(ALIGNMENT), Relaxed);
+    if start + bytes > METADATA.end {
+        super::exceptions::fatal(format_args!("class metadata has outgrown its {} MiB", METADATA.len() >> 20));
+    }
+    start as *mut u8
+}
+
+pub fn keep<T>(value: T) -> &'static T {
+    &collect([value])[0]
+}
+
+pub fn collect<T>(values: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>) -> &'static [T] {
+    const { assert!(align_of::<T>() <= ALIGNMENT) };
+    let values = values.into_iter();
+    let capacity = values.len();
+    let start = allocate(capacity * size_of::<T>()).cast::<T>();
+    let mut length = 0;
+    for value in values.take(capacity) {
+        // SAFETY: the memory is fresh, aligned, and has room for `capacity` values.
+        unsafe { start.add(length).write(value) };
+        length += 1;
+    }
+    // SAFETY: `length` values have just been written, and the arena is never unmapped.
+    unsafe { std::slice::from_raw_parts(start, length) }
+}
+
+pub fn copy<T: Copy>(values: &[T]) -> &'static [T] {
+    collect(values.iter().copied())
+}
+
+/// Counters or links that start at zero. Their pages stay untouched until they are used.
+pub fn cells(count: usize) -> &'static [AtomicU32] {
+    // SAFETY: the memory is fresh and aligned, and zero is an `AtomicU32`.
+    unsafe { std::slice::from_raw_parts(allocate(count * size_of::<u32>()).cast(), count) }
+}
+
+/// The address of something in the arena, which fits 32 bits.
+#[inline(always)]
+pub fn address<T>(value: &T) -> u32 {
+    std::ptr::from_ref(value) as usize as u32
+}
+
+/// The inverse of [`address`].
+///
+/// # Safety
+/// `address` must be that of a `T` in the arena.
+#[inline(always)]
+pub unsafe fn at<T>(address: u32) -> &'static T {
+    // SAFETY: the caller's promise.
+    unsafe { &*(address as usize as *const T) }
+}
+
+/// An optional 32-bit pointer into the arena that can be set later, and that machine code can read.
+#[repr(transparent)]
+pub struct Link<T: 'static>(AtomicU32, PhantomData<&'static T>);
+
+impl<T> Default for Link<T> {
+    fn default() -> Self {
+        Link::new(None)
+    }
+}
+
+impl<T> Link<T> {
+    pub fn new(target: Option<&'static T>) -> Self {
+        Link(AtomicU32::new(target.map_or(0, address)), PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> Option<&'static T> {
+        let address = self.0.load(Acquire);
+        // SAFETY: only addresses of a `T` are stored.
+        (address != 0).then(|| unsafe { at(address) })
+    }
+
+    pub fn set(&self, target: &'static T) {
+        self.0.store(address(target), Release);
+    }
+
+    /// Sets the link unless another thread has, and answers with the winner.
+    pub fn set_once(&self, target: &'static T) -> &'static T {
+        let _ = self.0.compare_exchange(0, address(target), AcqRel, Acquire);
+        self.get().unwrap_or(target)
+    }
+}
+
+/// A list that only grows, and that any thread may read or extend without a lock. The newest item comes first.
+pub struct List<T: 'static>(Link<Item<T>>);
+
+struct Item<T: 'static> {
+    value: T,
+    next: Link<Item<T>>,
+}
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        List(Link::default())
+    }
+}
+
+impl<T> List<T> {
+    pub fn push(&self, value: T) {
+        let item = keep(Item { value, next: Link::default() });
+        let _ = self.0.0.fetch_update(AcqRel, Acquire, |head| {
+            item.next.0.store(head, Relaxed);
+            Some(address(item))
+        });
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &'static T> + use<T> {
+        std::iter::successors(self.0.get(), |item| item.next.get()).map(|item| &item.value)
+    }
+}
+
+/// Lets a library's collection live in the arena. Storage that a collection outgrows is not reused.
+#[derive(Clone, Copy, Default)]
+pub struct Arena;
+
+// SAFETY: each allocation is fresh, aligned as asked, and valid forever.
+unsafe impl Allocator for Arena {
+    fn allocate(&self, layout: Layout) -> Result<NonNull<[u8]>, AllocError> {
+        let start = (allocate(layout.size() + layout.align()) as usize).next_multiple_of(layout.align());
+        NonNull::new(std::ptr::slice_from_raw_parts_mut(start as *mut u8, layout.size())).ok_or(AllocError)
+    }
+
+    unsafe fn deallocate(&self, _: NonNull<u8>, _: Layout) {}
+}
+
+pub type Table<T> = hashbrown::HashTable<T, Arena>;
+
+/// An empty hash table. It has storage from the start, since one without any points into the executable.
+pub fn table<T>() -> Table<T> {
+    Table::with_capacity_in(1, Arena)
+}
+
+/// The hash for keys of a [`Table`], which is the same in every process.
+pub fn hash(key: impl std::hash::Hash) -> u64 {
+    std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, key)
+}

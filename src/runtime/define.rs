@@ -1,0 +1,290 @@
+//! Makes classes: from a class file (JVMS 5.3.5), for arrays, and for primitive types.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::arena::{self, Link, List};
+use super::class::{BootstrapMethod, MethodLink};
+use super::dispatch::{self, Overrides};
+use super::exceptions::*;
+use super::initialize::State;
+use super::services::{library, tiering};
+use super::{Class, ClassRef, Hints, Loader, Method, Root, Supertypes, Thread, access, field, known, mirror, text};
+use crate::classfile::{self, Access, ClassFile, Constants, Kind};
+use crate::heap::{HEADER_SIZE, Layout, Ref, Shape};
+
+const MAX_DIMENSIONS: usize = 255;
+const OLDEST_VERSION: u16 = 45;
+
+pub struct Definition<'a> {
+    pub bytes: &'a [u8],
+    /// The name that the class must have, if one is expected.
+    pub name: Option<&'a [u8]>,
+    pub loader: &'static Loader,
+    pub protection_domain: Ref,
+    /// A hidden class is registered under no name.
+    pub is_hidden: bool,
+    /// The nest that a hidden class joins.
+    pub nest_host: Option<ClassRef>,
+}
+
+pub fn define_class(thread: &Thread, definition: Definition) -> Result<ClassRef> {
+    let protection_domain = thread.handle(definition.protection_domain);
+    let loader = definition.loader;
+    let file = parse(thread, &definition)?;
+    let (superclass, interfaces) = load_supertypes(thread, &file, loader)?;
+    let class = build(thread, &file, &definition, superclass, &interfaces)?;
+    for supertype in interfaces.iter().chain(&superclass) {
+        access::check_supertype(thread, class, supertype)?;
+    }
+    if let Some(host) = definition.nest_host {
+        class.nest_host.set(host);
+    }
+    if class.is_hidden {
+        class.resolved[usize::from(file.this_class)].store(class.id(), Relaxed);
+    }
+    mirror::create(thread, class, protection_domain.get());
+
+    // Code that assumed that there is no such class must be gone before the class can have an instance.
+    interfaces.iter().chain(&superclass).for_each(|supertype| supertype.subtypes.push(class));
+    if let Some(tiering) = tiering() {
+        tiering.class_added(thread, class);
+    }
+    let registered = if class.is_hidden { class } else { loader.register(class) };
+    if registered != class && !loader.is_boot() {
+        return thread.throw(&LINKAGE_ERROR, format_args!("attempted duplicate class definition for {class}"));
+    }
+    library().class_defined(registered);
+    Ok(registered)
+}
+
+fn parse(thread: &Thread, definition: &Definition) -> Result<ClassFile<'static>> {
+    let bytes = arena::copy(definition.bytes);
+    let parsed = if definition.loader.is_boot() { classfile::parse_trusted(bytes) } else { classfile::parse(bytes) };
+    let expected = text(definition.name.unwrap_or(b"<unknown>"));
+    let file = parsed.or_else(|error| thread.throw(&CLASS_FORMAT_ERROR, format_args!("{expected}: {error}")))?;
+    let (name, newest) = (text(file.name), library().newest_class_version());
+    if !(OLDEST_VERSION..=newest).contains(&file.major) {
+        let (major, minor) = (file.major, file.minor);
+        let message = format_args!(
+            "{name} has been compiled by a more recent version of the Java Runtime (class file version \
+             {major}.{minor}), this version of the Java Runtime only recognizes class file versions up to {newest}.0"
+        );
+        return thread.throw(&UNSUPPORTED_CLASS_VERSION_ERROR, message);
+    }
+    if !definition.is_hidden && definition.name.is_some_and(|expected| expected != file.name) {
+        return thread.throw(&NO_CLASS_DEF_FOUND_ERROR, format_args!("{expected} (wrong name: {name})"));
+    }
+    Ok(file)
+}
+
+fn load_supertypes(
+    thread: &Thread,
+    file: &ClassFile<'static>,
+    loader: &'static Loader,
+) -> Result<(Option<ClassRef>, Vec<ClassRef>)> {
+    let key = (arena::address(loader), file.name);
+    if thread.defining.borrow().contains(&key) {
+        return thread.throw(&CLASS_CIRCULARITY_ERROR, text(file.name));
+    }
+    thread.check_native_stack()?;
+    thread.defining.borrow_mut().push(key);
+    let names = file.super_name.iter().chain(&file.interfaces);
+    let loaded: Result<Vec<ClassRef>> = names.map(|name| loader.load(thread, name)).collect();
+    thread.defining.borrow_mut().pop();
+
+    let mut interfaces = loaded?;
+    let superclass = file.super_name.map(|_| interfaces.remove(0));
+    let fault = match (superclass, interfaces.iter().find(|class| !class.is_interface())) {
+        (Some(class), _) if class.is_interface() => format!("has interface {class} as super class"),
+        (Some(class), _) if class.access.contains(Access::FINAL) => format!("cannot inherit from final class {class}"),
+        (_, Some(class)) => format!("can not implement {class}, because it is not an interface"),
+        _ => return Ok((superclass, interfaces)),
+    };
+    thread.throw(&INCOMPATIBLE_CLASS_CHANGE_ERROR, format_args!("class {} {fault}", text(file.name).replace('/', ".")))
+}
+
+fn build(
+    thread: &Thread,
+    file: &ClassFile<'static>,
+    definition: &Definition,
+    superclass: Option<ClassRef>,
+    interfaces: &[ClassRef],
+) -> Result<ClassRef> {
+    let loader = definition.loader;
+    let (methods, overrides) = number_methods(thread, file, loader, superclass)?;
+    let layout = field::lay_out(file, superclass, loader.is_boot());
+    let is_interface = file.access.contains(Access::INTERFACE);
+    let mut supertypes = Vec::new();
+    interfaces.iter().chain(&superclass).for_each(|direct| supertypes.extend(direct.supertypes.iter()));
+    let place = Place::new(thread, overrides.vtable_length, supertypes)?;
+    let name = match definition.name.unwrap_or(file.name) {
+        name if definition.is_hidden => arena::copy(&[name, format!("+{:#018x}", place.address).as_bytes()].concat()),
+        _ => file.name,
+    };
+    let bootstrap_methods = file.bootstrap_methods.iter();
+    let class = place.fill(Class {
+        is_hidden: definition.is_hidden,
+        version: file.major,
+        interfaces: arena::copy(interfaces),
+        fields: layout.fields,
+        fields_end: layout.end,
+        methods: arena::collect(methods),
+        constants: Constants(arena::copy(&file.constants.0)),
+        resolved: arena::cells(file.constants.0.len()),
+        attributes: arena::copy(&file.attributes),
+        bootstrap_methods: arena::collect(bootstrap_methods.map(|method| BootstrapMethod {
+            handle: method.handle,
+            arguments: arena::copy(&method.arguments),
+        })),
+        state: (State::Loaded as u8).into(),
+        ..place.blank(name, loader, superclass, file.access, layout.shape, !is_interface)
+    });
+    class.fields.iter().for_each(|field| field.holder.set(class));
+    class.methods.iter().for_each(|method| method.holder.set(class));
+    for (slot, method) in overrides.slots {
+        class.vtable()[slot].set(&class.methods[method]);
+    }
+    if class.is_concrete() {
+        dispatch::implement_interfaces(class);
+    }
+    Ok(class)
+}
+
+fn number_methods(
+    thread: &Thread,
+    file: &ClassFile<'static>,
+    loader: &'static Loader,
+    superclass: Option<ClassRef>,
+) -> Result<(Vec<Method>, Overrides)> {
+    let hints = |method: &classfile::Method<'static>| match loader.is_boot() {
+        true => Hints::annotated(&method.attributes, file.constants.view()),
+        false => Hints::empty(),
+    };
+    let mut methods: Vec<Method> = file.methods.iter().map(|method| Method::declared(method, hints(method))).collect();
+    let own = if file.access.contains(Access::INTERFACE) {
+        dispatch::number_interface_methods(&mut methods);
+        &mut []
+    } else {
+        &mut methods[..]
+    };
+    let package = super::class::package_of(file.name);
+    let shares_package = |other: ClassRef| std::ptr::eq(other.loader, loader) && other.package() == package;
+    let name = || text(file.name).replace('/', ".");
+    match dispatch::number_virtual_methods(own, superclass, file.access.contains(Access::FINAL), shares_package) {
+        Ok(overrides) if overrides.vtable_length <= u16::MAX.into() => Ok((methods, overrides)),
+        Ok(_) => thread.throw(&LINKAGE_ERROR, format_args!("class {} has more than 65535 virtual methods", name())),
+        Err(old) => {
+            let (holder, method, descriptor) = (old.holder(), text(old.name), text(old.descriptor));
+            let message = format_args!("class {} overrides final method {holder}.{method}{descriptor}", name());
+            thread.throw(&INCOMPATIBLE_CLASS_CHANGE_ERROR, message)
+        }
+    }
+}
+
+pub(super) fn array_class(thread: &Thread, element: ClassRef) -> Result<ClassRef> {
+    if element.name.iter().take_while(|&&byte| byte == b'[').count() == MAX_DIMENSIONS {
+        return thread.throw(&ILLEGAL_ARGUMENT_EXCEPTION, "an array has at most 255 dimensions");
+    }
+    let object = known::OBJECT.load(thread)?;
+    let interfaces = [known::CLONEABLE.load(thread)?, known::SERIALIZABLE.load(thread)?];
+    let mut supertypes = vec![object, interfaces[0], interfaces[1]];
+    for supertype in element.supertypes.iter().filter(|&supertype| supertype != element) {
+        supertypes.push(supertype.array_class(thread)?);
+    }
+    let layout = if element.is_primitive() { Layout::PrimitiveArray } else { Layout::ReferenceArray };
+    let shape = Shape { layout, element_shift: element.kind.size_shift() as u8, ..object.shape };
+    let name = arena::copy(&[b"[", &*element.descriptor()].concat());
+    let access = element.access & Access::PUBLIC | Access::FINAL | Access::ABSTRACT;
+    let place = Place::new(thread, object.vtable().len(), supertypes)?;
+    let class = place.fill(Class {
+        component: Link::new(Some(element)),
+        element_kind: element.kind,
+        interfaces: arena::copy(&interfaces),
+        ..place.blank(name, element.loader, Some(object), access, shape, false)
+    });
+    mirror::create(thread, class, Ref::NULL);
+    Ok(element.array.set_once(class))
+}
+
+pub(super) fn primitive_class(thread: &Thread, kind: Kind) -> Result<ClassRef> {
+    let object = known::OBJECT.load(thread)?;
+    let name = arena::copy(kind.name().as_bytes());
+    let access = Access::PUBLIC | Access::FINAL | Access::ABSTRACT;
+    let place = Place::new(thread, 0, Vec::new())?;
+    let class = place.fill(Class { kind, ..place.blank(name, object.loader, None, access, object.shape, false) });
+    mirror::create(thread, class, Ref::NULL);
+    Ok(class)
+}
+
+/// The memory for a class and its vtable. A class's tables hold its own address, so that comes first.
+struct Place {
+    address: u32,
+    vtable_length: usize,
+    supertypes: Vec<ClassRef>,
+}
+
+impl Place {
+    fn new(thread: &Thread, vtable_length: usize, mut supertypes: Vec<ClassRef>) -> Result<Place> {
+        supertypes.sort_unstable_by_key(|class| class.id());
+        supertypes.dedup();
+        if supertypes.len() > Supertypes::LIMIT {
+            return thread.throw(&LINKAGE_ERROR, format_args!("a class has more than {} supertypes", Supertypes::LIMIT));
+        }
+        let address = arena::allocate(size_of::<Class>() + vtable_length * size_of::<MethodLink>()) as usize as u32;
+        Ok(Place { address, vtable_length, supertypes })
+    }
+
+    /// An initialized class without members.
+    fn blank(
+        &self,
+        name: &'static [u8],
+        loader: &'static Loader,
+        superclass: Option<ClassRef>,
+        access: Access,
+        shape: Shape,
+        in_display: bool,
+    ) -> Class {
+        Class {
+            shape,
+            supertypes: Supertypes::new(self.address, superclass, in_display, &self.supertypes),
+            component: Link::default(),
+            array: Link::default(),
+            mirror: Root::new(Ref::NULL),
+            state: (State::Initialized as u8).into(),
+            element_kind: Kind::Void,
+            kind: Kind::Reference,
+            is_hidden: false,
+            access,
+            version: 0,
+            name,
+            loader,
+            superclass,
+            interfaces: arena::copy(&[]),
+            fields: arena::collect([]),
+            methods: arena::collect([]),
+            constants: Constants(arena::copy(&[])),
+            attributes: arena::copy(&[]),
+            bootstrap_methods: arena::collect([]),
+            subtypes: List::default(),
+            resolved: arena::collect::<AtomicU32>([]),
+            nest_host: Link::default(),
+            initializer: 0.into(),
+            fields_end: HEADER_SIZE as u32,
+            vtable_length: self.vtable_length as u32,
+            vtable_start: [],
+        }
+    }
+
+    /// Moves the class in, and lets it inherit its superclass's virtual methods.
+    fn fill(&self, class: Class) -> ClassRef {
+        // SAFETY: the memory was allocated for this class, and nothing refers to it yet.
+        let class: ClassRef = unsafe {
+            (self.address as usize as *mut Class).write(class);
+            arena::at(self.address)
+        };
+        let inherited = class.superclass.into_iter().flat_map(dispatch::virtual_methods);
+        class.vtable().iter().zip(inherited).for_each(|(slot, method)| slot.set(method));
+        class
+    }
+}

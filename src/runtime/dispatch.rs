@@ -1,0 +1,106 @@
+//! Method overriding and selection (JVMS 5.4.5 and 5.4.6), worked out once for each class.
+//!
+//! A vtable holds only methods of classes. A call that resolves to an interface's method goes through the table of
+//! supertypes, whatever its bytecode.
+
+use smallvec::SmallVec;
+
+use super::{ClassRef, Dispatch, Method, MethodKind, MethodRef, arena};
+use crate::classfile::Access;
+
+fn is_virtual(method: &Method) -> bool {
+    !method.access.intersects(Access::STATIC | Access::PRIVATE) && !method.name.starts_with(b"<")
+}
+
+/// Numbers an interface's methods.
+pub(super) fn number_interface_methods(methods: &mut [Method]) {
+    for (index, method) in methods.iter_mut().filter(|method| is_virtual(method)).enumerate() {
+        method.dispatch = Dispatch::Interface(index as u16);
+    }
+}
+
+/// The slots of a class's vtable that its own methods fill.
+pub(super) struct Overrides {
+    /// Each slot with the index of its method.
+    pub slots: Vec<(usize, usize)>,
+    pub vtable_length: usize,
+}
+
+/// Gives a class's methods their vtable slots. Fails with the final method that one of them would override.
+pub(super) fn number_virtual_methods(
+    methods: &mut [Method],
+    superclass: Option<ClassRef>,
+    class_is_final: bool,
+    shares_package: impl Fn(ClassRef) -> bool,
+) -> Result<Overrides, MethodRef> {
+    let inherited: Vec<MethodRef> = superclass.map_or(Vec::new(), |class| virtual_methods(class).collect());
+    let mut overrides = Overrides { slots: Vec::new(), vtable_length: inherited.len() };
+    for (index, method) in methods.iter_mut().enumerate().filter(|(_, method)| is_virtual(method)) {
+        let before = overrides.slots.len();
+        for (slot, &old) in inherited.iter().enumerate().filter(|(_, old)| old.has_signature_of(method)) {
+            if old.access.intersects(Access::PUBLIC | Access::PROTECTED) || shares_package(old.holder()) {
+                if old.access.contains(Access::FINAL) {
+                    return Err(old);
+                }
+                overrides.slots.push((slot, index));
+            }
+        }
+        if overrides.slots.len() == before {
+            overrides.slots.push((overrides.vtable_length, index));
+            overrides.vtable_length += 1;
+        }
+        if !class_is_final && !method.access.contains(Access::FINAL) {
+            method.dispatch = Dispatch::Virtual(overrides.slots[before].0 as u16);
+        }
+    }
+    Ok(overrides)
+}
+
+pub(super) fn virtual_methods(class: ClassRef) -> impl DoubleEndedIterator<Item = MethodRef> {
+    class.vtable().iter().filter_map(|link| link.get())
+}
+
+/// Selects what a concrete class runs for each method of each of its interfaces.
+pub(super) fn implement_interfaces(class: ClassRef) {
+    let interfaces: Vec<ClassRef> = class.supertypes.iter().filter(|supertype| supertype.is_interface()).collect();
+    if interfaces.is_empty() {
+        return;
+    }
+    let candidates: Vec<MethodRef> = virtual_methods(class).rev().collect();
+    for &interface in &interfaces {
+        let select = |method: MethodRef| {
+            let in_class = candidates.iter().find(|candidate| candidate.has_signature_of(method));
+            in_class.copied().unwrap_or_else(|| select_default(&interfaces, method))
+        };
+        let methods = interface.methods.iter().filter(|method| method.dispatch != Dispatch::Direct);
+        class.supertypes.implement(interface, methods.map(select).collect::<SmallVec<[_; 32]>>().into_iter());
+    }
+}
+
+fn select_default(interfaces: &[ClassRef], method: MethodRef) -> MethodRef {
+    let overriders = interfaces.iter().copied();
+    let candidates = maximally_specific(overriders, method.name, method.descriptor);
+    let mut defaults = candidates.iter().filter(|candidate| !candidate.is_abstract());
+    match (defaults.next(), defaults.next()) {
+        (Some(only), None) => only,
+        (None, _) => candidates[0],
+        (Some(first), Some(_)) => {
+            let conflict = Method::new(first.name, first.descriptor, first.access, MethodKind::Conflict);
+            conflict.holder.set(first.holder());
+            arena::keep(conflict)
+        }
+    }
+}
+
+/// The methods of the interfaces among `types` with this signature that no other of them overrides.
+pub(super) fn maximally_specific(
+    types: impl Iterator<Item = ClassRef>,
+    name: &[u8],
+    descriptor: &[u8],
+) -> SmallVec<[MethodRef; 4]> {
+    let declared = types.filter(|class| class.is_interface()).filter_map(|class| class.declared_method(name, descriptor));
+    let all: SmallVec<[MethodRef; 4]> = declared.filter(|method| is_virtual(method)).collect();
+    let is_overridden =
+        |method: MethodRef| all.iter().any(|&other| other != method && other.holder().is_subtype_of(method.holder()));
+    all.iter().copied().filter(|method| !is_overridden(method)).collect()
+}

@@ -1,0 +1,94 @@
+//! Calls machine code, compiled or native, with arguments that are known only at run time. Both take them in the
+//! System V order.
+
+use std::mem::offset_of;
+
+use smallvec::SmallVec;
+
+use super::{Context, Slot, Thread};
+use crate::classfile::Kind;
+
+#[derive(Default)]
+#[repr(C)]
+struct Registers {
+    general: [Slot; 6],
+    xmm: [Slot; 8],
+}
+
+#[derive(Default)]
+pub struct Call {
+    registers: Registers,
+    general_used: usize,
+    xmm_used: usize,
+    stack: SmallVec<[Slot; 8]>,
+}
+
+/// `rax` and `xmm0`.
+#[repr(C)]
+struct Returned(u64, f64);
+
+impl Call {
+    /// Adds an argument. A pointer is a `Kind::Long`.
+    #[inline(always)]
+    pub fn push(&mut self, kind: Kind, value: Slot) {
+        let (registers, used) = match kind.is_floating() {
+            true => (&mut self.registers.xmm[..], &mut self.xmm_used),
+            false => (&mut self.registers.general[..], &mut self.general_used),
+        };
+        match registers.get_mut(*used) {
+            Some(register) => *register = value,
+            None => self.stack.push(value),
+        }
+        *used += 1;
+    }
+
+    /// Calls `target` with the thread in `r15` and `method` in `eax`. The unused bits of the result may be anything.
+    ///
+    /// # Safety
+    /// `target` must be code that takes these arguments, and preserves `r15`.
+    #[inline(always)]
+    pub unsafe fn make(&self, thread: &Thread, target: usize, method: u32, result: Kind) -> Slot {
+        // SAFETY: the caller's promise.
+        let Returned(general, xmm) =
+            unsafe { enter(thread, target, &self.registers, self.stack.as_ptr(), self.stack.len(), method) };
+        if result.is_floating() { xmm.into() } else { general.into() }
+    }
+}
+
+/// Compiled code keeps no register, so the way back to this frame is kept in the thread.
+#[unsafe(naked)]
+unsafe extern "sysv64" fn enter(
+    thread: *const Thread,
+    target: usize,
+    registers: *const Registers,
+    stack: *const Slot,
+    stack_count: usize,
+    method: u32,
+) -> Returned {
+    std::arch::naked_asm!(
+        "push rbp; push rbx; push r12; push r13; push r14; push r15",
+        "mov r15, rdi",
+        "push qword ptr [r15 + {entry_sp}]",
+        "mov [r15 + {entry_sp}], rsp",
+        "test r8b, 1",
+        "jz 3f",
+        "push rax",
+        "jmp 3f",
+        "2: push qword ptr [rcx + 8 * r8]",
+        "3: sub r8, 1",
+        "jae 2b",
+        "mov eax, r9d; mov r10, rdx; mov r11, rsi",
+        "mov rdi, [r10]; mov rsi, [r10 + 8]; mov rdx, [r10 + 16]",
+        "mov rcx, [r10 + 24]; mov r8, [r10 + 32]; mov r9, [r10 + 40]",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+        "movq xmm\\n, [r10 + {xmm} + 8 * \\n]",
+        ".endr",
+        "call r11",
+        "mov rsp, [r15 + {entry_sp}]",
+        "pop qword ptr [r15 + {entry_sp}]",
+        "pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp",
+        "ret",
+        entry_sp = const offset_of!(Thread, context) + offset_of!(Context, entry_sp),
+        xmm = const offset_of!(Registers, xmm),
+    )
+}

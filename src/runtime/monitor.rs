@@ -1,0 +1,243 @@
+//! Monitors. An object's mark has a bit for "locked" and one for "contended"; the owner is the thread that has the
+//! object on its lock stack; and threads that wait queue in a side table, so no object ever needs more room.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::time::Duration;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::exceptions::*;
+use super::parker::Signals;
+use super::threads::{Status, deadline};
+use super::{Thread, memory};
+use crate::heap::Ref;
+use crate::heap::mark::{CONTENDED, LOCKED};
+
+const SPINS: usize = 100;
+const QUEUES: usize = 64;
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Held {
+    pub object: Ref,
+    /// 1 if the thread already had the lock.
+    is_recursive: u32,
+}
+
+/// The locks that a thread holds, in the order it took them.
+#[derive(Default)]
+#[repr(C)]
+pub struct LockStack {
+    pub top: Cell<usize>,
+    start: Cell<usize>,
+}
+
+impl LockStack {
+    /// The first entry stays null, so that machine code can always read the one below the top.
+    pub(super) fn reset(&self, memory: usize) {
+        self.start.set(memory + size_of::<Held>());
+        self.top.set(self.start.get());
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        (self.top.get() - self.start.get()) / size_of::<Held>()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline(always)]
+    pub fn entries(&self) -> &[Cell<Held>] {
+        // SAFETY: the memory is the thread's own, and stays mapped while the thread is attached.
+        unsafe { std::slice::from_raw_parts(self.start.get() as *const Cell<Held>, self.len()) }
+    }
+
+    fn position(&self, object: Ref) -> Option<usize> {
+        self.entries().iter().rposition(|held| held.get().object == object)
+    }
+
+    #[inline(always)]
+    fn push(&self, object: Ref, is_recursive: bool) {
+        self.top.update(|top| top + size_of::<Held>());
+        self.entries()[self.len() - 1].set(Held { object, is_recursive: is_recursive.into() });
+    }
+
+    fn remove(&self, index: usize) -> Held {
+        let removed = self.entries()[index].get();
+        self.entries()[index..].windows(2).for_each(|pair| pair[0].set(pair[1].get()));
+        self.top.update(|top| top - size_of::<Held>());
+        removed
+    }
+
+    /// Replaces the top `taken` entries with `objects`, among which are all of theirs. No other thread can have the
+    /// rest, whose locks compiled code has elided.
+    pub fn restore(&self, taken: usize, objects: impl Iterator<Item = Ref>) {
+        self.top.update(|top| top - taken * size_of::<Held>());
+        for object in objects {
+            object.mark().fetch_or(LOCKED, Acquire);
+            self.push(object, self.position(object).is_some());
+        }
+    }
+}
+
+/// A thread that waits for the object in its `blocked_on`.
+struct Waiter {
+    thread: &'static Thread,
+    /// Whether it is in `Object.wait`, and not yet trying to enter.
+    awaits_notify: bool,
+}
+
+impl Waiter {
+    fn is_for(&self, object: Ref, awaits_notify: bool) -> bool {
+        self.awaits_notify == awaits_notify && self.thread.blocked_on.get() == object
+    }
+}
+
+/// Only running threads take a queue's lock, and never stop with it, so the references that they compare hold still.
+fn queue(object: Ref) -> MutexGuard<'static, Vec<Waiter>> {
+    static TABLE: [Mutex<Vec<Waiter>>; QUEUES] = [const { Mutex::new(Vec::new()) }; QUEUES];
+    TABLE[memory::identity_hash(object) as usize % QUEUES].lock()
+}
+
+fn current() -> &'static Thread {
+    Thread::current().expect("only attached threads lock")
+}
+
+#[inline(always)]
+fn try_acquire(object: Ref) -> bool {
+    object.mark().fetch_or(LOCKED, Acquire) & LOCKED == 0
+}
+
+#[inline]
+pub fn enter(thread: &Thread, object: Ref) {
+    let locks = &thread.context.locks;
+    if try_acquire(object) {
+        locks.push(object, false);
+    } else if locks.position(object).is_some() {
+        locks.push(object, true);
+    } else {
+        thread.blocked_on.set(object);
+        locks.push(acquire_contended(thread), false);
+    }
+}
+
+/// Takes the lock of the object that the thread is blocked on, and answers with that object.
+#[cold]
+fn acquire_contended(thread: &Thread) -> Ref {
+    loop {
+        let object = thread.blocked_on.get();
+        for _ in 0..SPINS {
+            if object.mark().load(Relaxed) & LOCKED == 0 && try_acquire(object) {
+                return thread.blocked_on.take();
+            }
+            std::hint::spin_loop();
+        }
+        let mut waiters = queue(object);
+        if object.mark().fetch_update(AcqRel, Relaxed, |mark| (mark & LOCKED != 0).then_some(mark | CONTENDED)).is_ok() {
+            waiters.push(Waiter { thread: current(), awaits_notify: false });
+            drop(waiters);
+            thread.await_signal(Status::Blocked, Signals::MONITOR, None);
+        }
+    }
+}
+
+/// Does not collect unless it throws.
+#[inline]
+pub fn exit(thread: &Thread, object: Ref) -> Result<()> {
+    let locks = &thread.context.locks;
+    let Some(index) = locks.position(object) else { return not_owner(thread) };
+    if locks.remove(index).is_recursive == 0 {
+        release(object);
+    }
+    Ok(())
+}
+
+/// Releases the locks that were taken since the lock stack had `height` entries. Does not collect.
+pub fn exit_down_to(thread: &Thread, height: usize) {
+    while let Some(held) = thread.context.locks.entries().get(height..).and_then(<[_]>::last) {
+        thread.ignoring(exit(thread, held.get().object));
+    }
+}
+
+#[inline(always)]
+fn release(object: Ref) {
+    if object.mark().fetch_sub(LOCKED, Release) & CONTENDED != 0 {
+        wake_contender(object);
+    }
+}
+
+/// Lets one of the threads that want this object's lock try again. Does not collect.
+#[cold]
+pub fn wake_contender(object: Ref) {
+    let mut waiters = queue(object);
+    if let Some(first) = waiters.iter().position(|waiter| waiter.is_for(object, false)) {
+        waiters.remove(first).thread.parker.signal(Signals::MONITOR);
+    }
+    if !waiters.iter().any(|waiter| waiter.is_for(object, false)) {
+        object.mark().fetch_and(!CONTENDED, Relaxed);
+    }
+}
+
+pub fn is_held(thread: &Thread, object: Ref) -> bool {
+    thread.context.locks.position(object).is_some()
+}
+
+fn not_owner(thread: &Thread) -> Result<()> {
+    thread.throw(&ILLEGAL_MONITOR_STATE_EXCEPTION, "current thread is not owner")
+}
+
+/// `Object.wait`. The object stays on the lock stack meanwhile, which keeps the count of its entries.
+pub fn wait(thread: &Thread, object: Ref, timeout: Option<Duration>) -> Result<()> {
+    if !is_held(thread, object) {
+        return not_owner(thread);
+    }
+    if thread.take_interrupt() {
+        return thread.throw_plain(&INTERRUPTED_EXCEPTION);
+    }
+    thread.blocked_on.set(object);
+    queue(object).push(Waiter { thread: current(), awaits_notify: true });
+    release(object);
+
+    let (status, deadline) = (if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting }, deadline(timeout));
+    let was_notified = loop {
+        let signals = thread.await_signal(status, Signals::MONITOR | Signals::INTERRUPT, deadline);
+        if signals.contains(Signals::MONITOR) {
+            break true;
+        }
+        if signals.is_empty() || thread.is_interrupted() {
+            break !withdraw(thread);
+        }
+    };
+    acquire_contended(thread);
+    if !was_notified && thread.take_interrupt() { thread.throw_plain(&INTERRUPTED_EXCEPTION) } else { Ok(()) }
+}
+
+/// Leaves the wait set. If a notification came first, waits for its turn to enter instead, and answers `false`.
+fn withdraw(thread: &Thread) -> bool {
+    let mut waiters = queue(thread.blocked_on.get());
+    let own = waiters.iter().position(|waiter| waiter.thread.id() == thread.id() && waiter.awaits_notify);
+    let has_left = own.map(|index| waiters.remove(index)).is_some();
+    drop(waiters);
+    if !has_left {
+        thread.await_signal(Status::Blocked, Signals::MONITOR, None);
+    }
+    has_left
+}
+
+/// `Object.notify` and `notifyAll`. A notified thread sleeps on until the lock is released.
+pub fn notify(thread: &Thread, object: Ref, all: bool) -> Result<()> {
+    if !is_held(thread, object) {
+        return not_owner(thread);
+    }
+    let mut waiters = queue(object);
+    let count = if all { usize::MAX } else { 1 };
+    for waiter in waiters.iter_mut().filter(|waiter| waiter.is_for(object, true)).take(count) {
+        waiter.awaits_notify = false;
+        waiter.thread.set_status(Status::Blocked);
+        object.mark().fetch_or(CONTENDED, Relaxed);
+    }
+    Ok(())
+}

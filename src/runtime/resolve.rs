@@ -1,0 +1,297 @@
+//! Resolution of the constant pool (JVMS 5.4.3).
+//!
+//! Each `known_…` function answers what can be told without running Java code or loading a class, for the compiler.
+
+use std::sync::atomic::Ordering::{AcqRel, Acquire};
+
+use super::exceptions::*;
+use super::known::KnownClass;
+use super::services::library;
+use super::{Class, ClassRef, Dispatch, Field, Loader, MethodRef, Root, Slot, Thread};
+use super::{access, arena, polymorphic, strings, text};
+use crate::classfile::bytecode::{Bci, InvokeKind};
+use crate::classfile::{Access, Kind, Member, PoolEntry};
+use crate::heap::Ref;
+
+/// What a call of a method or variable handle, or an `invokedynamic`, really calls.
+#[derive(Clone, Copy)]
+pub struct CallLink {
+    pub method: MethodRef,
+    /// An extra last argument.
+    pub appendix: Option<Root>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub method: MethodRef,
+    pub dispatch: Dispatch,
+    /// The class that the instruction names.
+    pub named_class: ClassRef,
+    pub appendix: Option<Root>,
+}
+
+/// A linkage error that is yet to be thrown.
+type Fault = (&'static KnownClass, String);
+
+impl Class {
+    /// # Safety
+    /// The entry must be of the kind that resolves to a `T`.
+    unsafe fn cached<T>(&self, index: u16) -> Option<&'static T> {
+        let address = self.resolved[usize::from(index)].load(Acquire);
+        // SAFETY: `cache` stored a `T`, by the caller's promise.
+        (address != 0).then(|| unsafe { arena::at(address) })
+    }
+
+    /// Records what an entry resolves to, and answers with what the first thread recorded.
+    fn cache<T>(&self, index: u16, value: &'static T) -> &'static T {
+        let recorded = self.resolved[usize::from(index)].compare_exchange(0, arena::address(value), AcqRel, Acquire);
+        // SAFETY: all threads resolve an entry to the same type.
+        recorded.map_or_else(|first| unsafe { arena::at(first) }, |_| value)
+    }
+
+    fn member(&self, index: u16) -> Member<'static> {
+        self.constants.member(index).expect("checked code names only members")
+    }
+}
+
+pub fn class(thread: &Thread, from: ClassRef, index: u16) -> Result<ClassRef> {
+    if let Some(class) = known_class(from, index) {
+        return Ok(class);
+    }
+    let class = from.loader.load(thread, from.constants.class_name(index).unwrap_or_default())?;
+    if !access::can_access_class(from, class) {
+        return thread.throw(&ILLEGAL_ACCESS_ERROR, format_args!("failed to access class {class} from class {from}"));
+    }
+    Ok(from.cache(index, class))
+}
+
+pub fn known_class(from: ClassRef, index: u16) -> Option<ClassRef> {
+    let name = from.constants.class_name(index)?;
+    // SAFETY: the entry is a class.
+    unsafe { from.cached(index) }.or_else(|| {
+        let class = known_by_name(from.loader, name).filter(|class| access::can_access_class(from, class))?;
+        Some(from.cache(index, class))
+    })
+}
+
+/// The class that `loader` gives for `name`, if it is loaded.
+pub fn known_by_name(loader: &Loader, name: &[u8]) -> Option<ClassRef> {
+    // No other loader may define a class in `java`.
+    let is_reserved = || name.split(|&byte| byte == b'[').next_back().is_some_and(is_in_java_package);
+    loader.find_loaded(name).or_else(|| if is_reserved() { Loader::boot().find_loaded(name) } else { None })
+}
+
+fn is_in_java_package(element: &[u8]) -> bool {
+    element.starts_with(b"java/") || element.starts_with(b"Ljava/") && element.ends_with(b";")
+}
+
+/// The value that `ldc` pushes.
+pub fn constant(thread: &Thread, from: ClassRef, index: u16) -> Result<Slot> {
+    if let Some((value, _)) = known_constant(thread, from, index) {
+        return Ok(value);
+    }
+    let (value, kind) = match from.constants.get(index) {
+        PoolEntry::Class(_) => return Ok(class(thread, from, index)?.mirror().into()),
+        _ => (library().resolve_constant(thread, from, index)?, constant_kind(from, index)),
+    };
+    Ok(keep_constant(from, index, value, kind).get())
+}
+
+/// A constant with its kind. Does not collect.
+pub fn known_constant(thread: &Thread, from: ClassRef, index: u16) -> Option<(Slot, Kind)> {
+    Some(match from.constants.get(index) {
+        PoolEntry::Int(value) => (value.into(), Kind::Int),
+        PoolEntry::Long(value) => (value.into(), Kind::Long),
+        PoolEntry::Float(value) => (value.into(), Kind::Float),
+        PoolEntry::Double(value) => (value.into(), Kind::Double),
+        PoolEntry::Class(_) => (known_class(from, index)?.mirror().into(), Kind::Reference),
+        entry => {
+            let kept = kept_constant(from, index).or_else(|| {
+                let PoolEntry::String(content) = entry else { return None };
+                let string = strings::literal(thread, from.constants.utf8(content)?);
+                Some(keep_constant(from, index, string.into(), Kind::Reference))
+            })?;
+            (kept.get(), constant_kind(from, index))
+        }
+    })
+}
+
+/// The slot of a resolved constant that is an object.
+pub fn constant_root(from: ClassRef, index: u16) -> Option<Root> {
+    match from.constants.get(index) {
+        PoolEntry::Class(_) => known_class(from, index).map(|class| class.mirror),
+        _ => match kept_constant(from, index)? {
+            KeptConstant::Object(root) => Some(*root),
+            KeptConstant::Primitive(_) => None,
+        },
+    }
+}
+
+enum KeptConstant {
+    Object(Root),
+    Primitive(Slot),
+}
+
+impl KeptConstant {
+    fn get(&self) -> Slot {
+        match *self {
+            KeptConstant::Object(root) => root.get().into(),
+            KeptConstant::Primitive(value) => value,
+        }
+    }
+}
+
+fn constant_kind(from: ClassRef, index: u16) -> Kind {
+    from.constants.member(index).map_or(Kind::Reference, |dynamic| Kind::of(dynamic.descriptor).on_stack())
+}
+
+fn kept_constant(from: ClassRef, index: u16) -> Option<&'static KeptConstant> {
+    use PoolEntry::*;
+    let is_kept = matches!(from.constants.get(index), String(_) | MethodType(_) | MethodHandle { .. } | Dynamic { .. });
+    // SAFETY: `keep_constant` is what records these entries.
+    is_kept.then(|| unsafe { from.cached(index) })?
+}
+
+fn keep_constant(from: ClassRef, index: u16, value: Slot, kind: Kind) -> &'static KeptConstant {
+    let kept = match kind {
+        Kind::Reference => KeptConstant::Object(Root::new(value.to::<Ref>())),
+        _ => KeptConstant::Primitive(value),
+    };
+    from.cache(index, arena::keep(kept))
+}
+
+pub fn field(thread: &Thread, user: MethodRef, index: u16, is_static: bool, is_store: bool) -> Result<&'static Field> {
+    let from = user.holder();
+    let named = class(thread, from, from.member(index).class)?;
+    let found = find_field(user, index, named, is_static, is_store, |class| Some(class.nest_host(thread)));
+    found.or_else(|(error, message)| thread.throw(error, message))
+}
+
+pub fn known_field(user: MethodRef, index: u16, is_static: bool, is_store: bool) -> Option<&'static Field> {
+    let named = known_class(user.holder(), user.holder().member(index).class)?;
+    find_field(user, index, named, is_static, is_store, Class::known_nest_host).ok()
+}
+
+fn find_field(
+    user: MethodRef,
+    index: u16,
+    named: ClassRef,
+    is_static: bool,
+    is_store: bool,
+    nest_host: impl Fn(ClassRef) -> Option<ClassRef>,
+) -> std::result::Result<&'static Field, Fault> {
+    let from = user.holder();
+    let Member { name, descriptor, .. } = from.member(index);
+    // SAFETY: checked code names a field here.
+    let cached = unsafe { from.cached(index) };
+    let field: &'static Field = match cached {
+        Some(field) => field,
+        None => {
+            let field = named.find_field(name, descriptor).ok_or_else(|| (&NO_SUCH_FIELD_ERROR, text(name).into()))?;
+            if !access::can_access_member(from, field.holder(), field.access, nest_host) {
+                let message = format!("class {from} tried to access field {}.{}", field.holder(), text(name));
+                return Err((&ILLEGAL_ACCESS_ERROR, message));
+            }
+            from.cache(index, field)
+        }
+    };
+    if field.is_static() != is_static {
+        let expected = if is_static { "static" } else { "non-static" };
+        return Err((&INCOMPATIBLE_CLASS_CHANGE_ERROR, format!("Expected {expected} field {named}.{}", text(name))));
+    }
+    if is_store && field.access.contains(Access::FINAL) && field.holder() != from && !access::is_exempt(from) {
+        let message = format!("Update to final field {named}.{} attempted from a different class ({from})", text(name));
+        return Err((&ILLEGAL_ACCESS_ERROR, message));
+    }
+    Ok(field)
+}
+
+pub fn call(thread: &Thread, caller: MethodRef, bci: Bci, kind: InvokeKind, index: u16) -> Result<Call> {
+    if let Some(call) = known_call(caller, bci, kind, index) {
+        return Ok(call);
+    }
+    let from = caller.holder();
+    if kind == InvokeKind::Dynamic {
+        let link = library().link_call_site(thread, caller, index)?;
+        caller.dynamic_sites.push((bci, link));
+        return Ok(known_call(caller, bci, kind, index).expect("the site has just been linked"));
+    }
+    let Member { class: class_index, name, descriptor } = from.member(index);
+    let named = class(thread, from, class_index)?;
+    if let Some(declaration) = polymorphic::declaration(named, name) {
+        let link = match polymorphic::intrinsic(declaration, descriptor) {
+            Some(method) => CallLink { method, appendix: None },
+            None => library().link_handle_call(thread, from, declaration, descriptor)?,
+        };
+        return Ok(from.cache(index, arena::keep(link)).call(named));
+    }
+    let found = find_call(from, index, named, kind, |class| Some(class.nest_host(thread)));
+    found.or_else(|(error, message)| thread.throw(error, message))
+}
+
+pub fn known_call(caller: MethodRef, bci: Bci, kind: InvokeKind, index: u16) -> Option<Call> {
+    let from = caller.holder();
+    if kind == InvokeKind::Dynamic {
+        // Of two threads that link one site, the first wins.
+        let (_, link) = caller.dynamic_sites.iter().filter(|site| site.0 == bci).last()?;
+        return Some(link.call(link.method.holder()));
+    }
+    let Member { class, name, descriptor } = from.member(index);
+    let named = known_class(from, class)?;
+    match polymorphic::declaration(named, name) {
+        Some(declaration) => {
+            // SAFETY: `call` records a link for a signature-polymorphic method.
+            let linked: Option<&CallLink> = unsafe { from.cached(index) };
+            let intrinsic = || Some(CallLink { method: polymorphic::intrinsic(declaration, descriptor)?, appendix: None });
+            linked.copied().or_else(intrinsic).map(|link| link.call(named))
+        }
+        None => find_call(from, index, named, kind, Class::known_nest_host).ok(),
+    }
+}
+
+impl CallLink {
+    fn call(&self, named_class: ClassRef) -> Call {
+        Call { method: self.method, dispatch: Dispatch::Direct, named_class, appendix: self.appendix }
+    }
+}
+
+fn find_call(
+    from: ClassRef,
+    index: u16,
+    named: ClassRef,
+    kind: InvokeKind,
+    nest_host: impl Fn(ClassRef) -> Option<ClassRef>,
+) -> std::result::Result<Call, Fault> {
+    let Member { name, descriptor, .. } = from.member(index);
+    let described = || describe_method(named, name, descriptor);
+    // SAFETY: checked code names a method here, and this one is not signature-polymorphic.
+    let cached = unsafe { from.cached(index) };
+    let mut method: MethodRef = match cached {
+        Some(method) => method,
+        None => {
+            if named.is_interface() != matches!(from.constants.get(index), PoolEntry::InterfaceMethod { .. }) {
+                let (found, expected) = if named.is_interface() { ("interface", "class") } else { ("class", "interface") };
+                let message = format!("Found {found} {named}, but {expected} was expected");
+                return Err((&INCOMPATIBLE_CLASS_CHANGE_ERROR, message));
+            }
+            let found = named.find_method(name, descriptor);
+            let found = found.filter(|method| !method.is_constructor() || method.holder() == named);
+            let method = found.ok_or_else(|| (&NO_SUCH_METHOD_ERROR, described()))?;
+            if !named.is_array() && !access::can_access_member(from, method.holder(), method.access, nest_host) {
+                return Err((&ILLEGAL_ACCESS_ERROR, format!("class {from} tried to access method {}", described())));
+            }
+            from.cache(index, method)
+        }
+    };
+    if method.is_static() != (kind == InvokeKind::Static) {
+        let expected = if method.is_static() { "instance not static" } else { "static" };
+        return Err((&INCOMPATIBLE_CLASS_CHANGE_ERROR, format!("Expected {expected} method {}", described())));
+    }
+    // A super call starts its search at the direct superclass, whichever ancestor it names.
+    let is_super_call = kind == InvokeKind::Special && !method.is_constructor() && !named.is_interface();
+    if let Some(superclass) = from.superclass.filter(|superclass| is_super_call && superclass.is_subtype_of(named)) {
+        method = superclass.find_method(name, descriptor).unwrap_or(method);
+    }
+    let dispatch = if kind == InvokeKind::Special { Dispatch::Direct } else { method.dispatch };
+    Ok(Call { method, dispatch, named_class: named, appendix: None })
+}

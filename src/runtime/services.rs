@@ -1,0 +1,88 @@
+//! What the runtime and the interpreter need from the layers above them, which register themselves at start-up.
+
+use std::borrow::Cow;
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+
+use super::resolve::CallLink;
+use super::stack::{Exit, JavaFrame};
+use super::{Arguments, ClassRef, MethodRef, Result, Slot, Thread};
+use crate::classfile::bytecode::Bci;
+use crate::heap::{Ref, Report};
+
+pub type NativeFunction = fn(&Thread, Arguments) -> Result<Slot>;
+
+/// The JDK.
+pub trait Library: Sync {
+    /// The class file that the boot loader has for this name.
+    fn boot_class(&self, name: &[u8]) -> Option<Cow<'_, [u8]>>;
+    fn newest_class_version(&self) -> u16;
+    fn class_defined(&self, class: ClassRef);
+    fn collected(&self, report: &Report);
+
+    /// The function for a native method. It is asked for once in a process, with the method's frame on the stack.
+    fn bind_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeFunction>;
+    /// The function that the interpreter is to run in place of an intrinsic candidate's bytecode, if there is one.
+    fn replacement(&self, method: MethodRef) -> Option<NativeFunction>;
+
+    /// Resolves a method type, method handle or dynamic constant. A primitive comes unboxed.
+    fn resolve_constant(&self, thread: &Thread, from: ClassRef, index: u16) -> Result<Slot>;
+    /// Links an `invokedynamic`.
+    fn link_call_site(&self, thread: &Thread, caller: MethodRef, index: u16) -> Result<CallLink>;
+    /// Links a call of a signature-polymorphic method of `MethodHandle` or `VarHandle`.
+    fn link_handle_call(
+        &self,
+        thread: &Thread,
+        from: ClassRef,
+        declaration: MethodRef,
+        descriptor: &[u8],
+    ) -> Result<CallLink>;
+}
+
+/// The JIT.
+pub trait Tiering: Sync {
+    /// The table through which compiled code calls the VM.
+    fn stubs(&self) -> Stubs;
+
+    /// A method's invocation count has reached the one at which it asked to be looked at.
+    fn method_is_warm(&self, thread: &Thread, method: MethodRef);
+    /// Likewise for its loops. `entry` is the header that the frame is at, with the number of its locks, if code could
+    /// take over there. Answers with that code, if there is some, and its frame size.
+    fn loop_is_warm(&self, thread: &Thread, method: MethodRef, entry: Option<(Bci, u16)>) -> Option<(usize, usize)>;
+    /// A class has joined the hierarchy, and has no instance yet.
+    fn class_added(&self, thread: &Thread, class: ClassRef);
+
+    /// Visits the Java frames of the compiled code that left through `exit`, the innermost first.
+    fn walk(&self, exit: &Exit, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) -> ControlFlow<()>;
+    /// Visits the references in those frames.
+    fn visit_references(&self, exit: &Exit, visit: &mut dyn FnMut(&mut Ref));
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Stubs {
+    pub interpreter: usize,
+    pub runtime: usize,
+    pub deoptimize: usize,
+    pub leaves: [usize; 32],
+}
+
+static LIBRARY: OnceLock<&'static dyn Library> = OnceLock::new();
+static TIERING: OnceLock<&'static dyn Tiering> = OnceLock::new();
+
+pub fn set_library(library: &'static dyn Library) {
+    LIBRARY.get_or_init(|| library);
+}
+
+/// Called before any thread is attached. Without it, everything is interpreted.
+pub fn set_tiering(tiering: &'static dyn Tiering) {
+    TIERING.get_or_init(|| tiering);
+}
+
+pub fn library() -> &'static dyn Library {
+    *LIBRARY.get().expect("the JDK is found before the VM starts")
+}
+
+pub fn tiering() -> Option<&'static dyn Tiering> {
+    TIERING.get().copied()
+}

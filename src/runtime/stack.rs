@@ -1,0 +1,85 @@
+//! Walking a thread's stack, on which runs of interpreted and of compiled frames alternate.
+
+use std::ops::ControlFlow;
+
+use super::services::tiering;
+use super::{MethodRef, Thread};
+use crate::classfile::bytecode::Bci;
+use crate::heap::Ref;
+use crate::interpreter::{Frame, ReferenceMaps};
+
+/// One activation of a method, whether interpreted, native, compiled or inlined.
+#[derive(Clone, Copy)]
+pub struct JavaFrame {
+    pub method: MethodRef,
+    /// 0 in a native method.
+    pub bci: Bci,
+}
+
+/// The record of compiled code calling the VM. It lives on the native stack for as long as that call.
+pub struct Exit {
+    pub thread: &'static Thread,
+    /// Where the stub has saved the registers, just below its return address.
+    pub registers: usize,
+    /// The interpreter's frame that is next below the compiled ones.
+    interpreted: Option<Frame>,
+    outer: *const Exit,
+}
+
+impl Thread {
+    /// Runs `work` with the compiled frames that have just called a stub visible to stack walks.
+    #[inline(always)]
+    pub fn with_exit<T>(&'static self, registers: usize, work: impl FnOnce(&Exit) -> T) -> T {
+        let exit = Exit { thread: self, registers, interpreted: self.frames.top(), outer: self.exit.get() };
+        self.exit.set(&exit);
+        let result = work(&exit);
+        self.exit.set(exit.outer);
+        result
+    }
+}
+
+/// The exits of a thread that is the current one or is stopped, the innermost first.
+pub fn exits(thread: &Thread) -> impl Iterator<Item = &Exit> {
+    // SAFETY: an exit is unlinked before it goes out of scope.
+    let follow = |exit: *const Exit| unsafe { exit.as_ref() };
+    std::iter::successors(follow(thread.exit.get()), move |exit| follow(exit.outer))
+}
+
+/// Visits the frames of a thread that is the current one or is stopped, the innermost first, until `visit` answers.
+pub fn find<T>(thread: &Thread, mut visit: impl FnMut(JavaFrame) -> Option<T>) -> Option<T> {
+    let mut found = None;
+    let mut visit = |frame| {
+        found = visit(frame);
+        if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let _ = walk(thread, &mut visit);
+    found
+}
+
+fn walk(thread: &Thread, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) -> ControlFlow<()> {
+    let mut interpreted = thread.frames.iter().peekable();
+    for exit in exits(thread) {
+        while let Some(frame) = interpreted.next_if(|&frame| Some(frame) != exit.interpreted) {
+            visit(frame.java_frame())?;
+        }
+        tiering().map_or(ControlFlow::Continue(()), |tiering| tiering.walk(exit, visit))?;
+    }
+    interpreted.try_for_each(|frame| visit(frame.java_frame()))
+}
+
+/// All frames, the innermost first.
+pub fn frames(thread: &Thread) -> Vec<JavaFrame> {
+    let mut frames = Vec::new();
+    find(thread, |frame| {
+        frames.push(frame);
+        None::<()>
+    });
+    frames
+}
+
+pub(super) fn visit_references(thread: &Thread, maps: &mut ReferenceMaps, visit: &mut dyn FnMut(&mut Ref)) {
+    maps.visit_references(&thread.frames, visit);
+    if let Some(tiering) = tiering() {
+        exits(thread).for_each(|exit| tiering.visit_references(exit, visit));
+    }
+}

@@ -1,0 +1,228 @@
+//! The life of a thread: starting, sleeping, parking, interruption and ending.
+
+use std::io;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::exceptions::*;
+use super::known::{self, KnownField, KnownMethod};
+use super::parker::Signals;
+use super::thread::NATIVE_RESERVE;
+use super::{Thread, monitor, safepoint};
+use crate::heap::Ref;
+
+/// The address of the [`Thread`] while it is alive.
+static EETOP: KnownField<u64> = KnownField::new(&known::THREAD, "eetop");
+static STATUS: KnownField<i32> = KnownField::new(&known::THREAD, "threadStatus");
+static INTERRUPTED: KnownField<bool> = KnownField::new(&known::THREAD, "interrupted");
+static DAEMON: KnownField<bool> = KnownField::new(&known::THREAD, "daemon");
+static STACK_SIZE: KnownField<i64> = KnownField::new(&known::THREAD, "stackSize");
+static RUN: KnownMethod = KnownMethod::new(&known::THREAD, "run", "()V");
+static EXIT: KnownMethod = KnownMethod::new(&known::THREAD, "exit", "()V");
+static DISPATCH_UNCAUGHT: KnownMethod =
+    KnownMethod::new(&known::THREAD, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");
+
+/// `-Xss`.
+pub static DEFAULT_STACK_SIZE: AtomicUsize = AtomicUsize::new(1 << 20);
+const SMALLEST_STACK: usize = 128 << 10;
+const LARGEST_STACK: usize = 1 << 30;
+
+static UNUSED: Mutex<Vec<&'static Thread>> = Mutex::new(Vec::new());
+/// How many started threads keep the VM alive.
+static NON_DAEMONS: Mutex<usize> = Mutex::new(0);
+static NON_DAEMON_ENDED: Condvar = Condvar::new();
+
+/// The values of `Thread.threadStatus`, which are JVMTI's.
+#[derive(Clone, Copy)]
+pub(super) enum Status {
+    Terminated = 0x2,
+    Runnable = 0x5,
+    Sleeping = 0xe1,
+    Waiting = 0x191,
+    TimedWaiting = 0x1a1,
+    Parked = 0x291,
+    TimedParked = 0x2a1,
+    Blocked = 0x401,
+}
+
+/// Runs `body` on a new OS thread that is attached to the VM. The caller is stopped or not attached.
+/// `stack_size` is as for `-Xss`, and 0 for the default.
+pub fn spawn<T: Send + 'static>(
+    name: &str,
+    stack_size: usize,
+    body: impl FnOnce(&'static Thread) -> T + Send + 'static,
+) -> io::Result<JoinHandle<T>> {
+    let size = Size::of(stack_size);
+    launch(attach(size)?, name, size, body)
+}
+
+/// The bytes that Java frames may take on each of a thread's two stacks.
+#[derive(Clone, Copy)]
+struct Size(usize);
+
+impl Size {
+    fn of(requested: usize) -> Size {
+        let requested = if requested == 0 { DEFAULT_STACK_SIZE.load(Relaxed) } else { requested };
+        // Twice as much, so that no recursion that fits `java`'s frames overflows ours.
+        Size(2 * requested.clamp(SMALLEST_STACK, LARGEST_STACK))
+    }
+}
+
+fn attach(size: Size) -> io::Result<&'static Thread> {
+    let thread = UNUSED.lock().pop().unwrap_or_else(|| Box::leak(Box::new(Thread::new())));
+    thread.reserve_stacks(size.0).inspect_err(|_| UNUSED.lock().push(thread))?;
+    thread.parker.clear();
+    safepoint::threads().push(thread);
+    Ok(thread)
+}
+
+fn detach(thread: &'static Thread) {
+    let mut threads = safepoint::threads();
+    threads.retain(|other| other.id() != thread.id());
+    thread.context.object.take();
+    thread.exception.take();
+    thread.retire_tlab();
+    drop(threads);
+    thread.release_stacks();
+    UNUSED.lock().push(thread);
+}
+
+fn launch<T: Send + 'static>(
+    thread: &'static Thread,
+    name: &str,
+    size: Size,
+    body: impl FnOnce(&'static Thread) -> T + Send + 'static,
+) -> io::Result<JoinHandle<T>> {
+    let builder = std::thread::Builder::new().name(name.replace('\0', " ")).stack_size(size.0 + NATIVE_RESERVE);
+    let launched = builder.spawn(move || {
+        thread.adopt_os_thread(size.0);
+        let result = thread.running(|| body(thread));
+        detach(thread);
+        result
+    });
+    launched.inspect_err(|_| detach(thread))
+}
+
+/// `Thread.start0`.
+pub fn start(parent: &Thread, object: Ref, name: &str) -> Result<()> {
+    let size = Size::of(STACK_SIZE.get(object).try_into().unwrap_or(0));
+    let counted = usize::from(!DAEMON.get(object));
+    let object = parent.handle(object);
+    let started = parent.blocking(|| attach(size)).and_then(|thread| {
+        thread.set_object(object.get());
+        *NON_DAEMONS.lock() += counted;
+        let body = move |thread: &'static Thread| {
+            let outcome = RUN.call(thread, &[thread.object().into()]);
+            finish(thread, outcome.map(drop));
+            uncount(counted);
+        };
+        parent.blocking(|| launch(thread, name, size, body)).inspect_err(|_| {
+            EETOP.set(object.get(), 0);
+            STATUS.set(object.get(), 0);
+            uncount(counted);
+        })
+    });
+    match started {
+        Ok(_) => Ok(()),
+        Err(error) => parent.throw(&OUT_OF_MEMORY_ERROR, format_args!("unable to create native thread: {error}")),
+    }
+}
+
+fn uncount(non_daemons: usize) {
+    *NON_DAEMONS.lock() -= non_daemons;
+    NON_DAEMON_ENDED.notify_all();
+}
+
+/// Ends the Java side of a thread: reports an uncaught exception, and wakes those that join it.
+pub fn finish(thread: &Thread, outcome: Result<()>) {
+    if outcome.is_err() {
+        let arguments = [thread.object().into(), thread.take_exception().into()];
+        thread.ignoring(DISPATCH_UNCAUGHT.call(thread, &arguments));
+    }
+    thread.ignoring(EXIT.call(thread, &[thread.object().into()]));
+    monitor::enter(thread, thread.object());
+    thread.set_status(Status::Terminated);
+    EETOP.set(thread.object(), 0);
+    thread.ignoring(monitor::notify(thread, thread.object(), true));
+    thread.ignoring(monitor::exit(thread, thread.object()));
+}
+
+/// Waits until every started thread that is not a daemon has ended.
+pub fn await_non_daemons(thread: &Thread) {
+    thread.blocking(|| NON_DAEMON_ENDED.wait_while(&mut NON_DAEMONS.lock(), |count| *count > 0));
+}
+
+/// The thread of a `java.lang.Thread` that is alive.
+pub fn of(object: Ref) -> Option<&'static Thread> {
+    // SAFETY: the field is zero or was set by `set_object`, and a `Thread` is never freed.
+    unsafe { (EETOP.get(object) as *const Thread).as_ref() }
+}
+
+/// When a wait of this length that starts now ends. `None` is never.
+pub(super) fn deadline(timeout: Option<Duration>) -> Option<Instant> {
+    Instant::now().checked_add(timeout?)
+}
+
+impl Thread {
+    /// Makes this the live thread of a `java.lang.Thread`.
+    pub fn set_object(&self, object: Ref) {
+        self.context.object.set(object);
+        EETOP.set(object, self.id() as u64);
+        self.set_status(Status::Runnable);
+    }
+
+    pub(super) fn set_status(&self, status: Status) {
+        if let Some(object) = self.object().non_null() {
+            STATUS.set(object, status as i32);
+        }
+    }
+
+    pub(super) fn await_signal(&self, status: Status, wanted: Signals, deadline: Option<Instant>) -> Signals {
+        self.set_status(status);
+        let received = self.blocking(|| self.parker.wait(wanted, deadline));
+        self.set_status(Status::Runnable);
+        received
+    }
+
+    pub(super) fn is_interrupted(&self) -> bool {
+        INTERRUPTED.get(self.object())
+    }
+
+    /// Clears the interrupt status, and answers what it was.
+    pub(super) fn take_interrupt(&self) -> bool {
+        let was_interrupted = self.is_interrupted();
+        if was_interrupted {
+            INTERRUPTED.set(self.object(), false);
+        }
+        was_interrupted
+    }
+
+    /// Wakes the thread, whose interrupt status Java code has just set.
+    pub fn interrupt(&self) {
+        self.parker.signal(Signals::INTERRUPT | Signals::PERMIT);
+    }
+
+    pub fn sleep(&self, duration: Duration) -> Result<()> {
+        let deadline = deadline(Some(duration));
+        while !self.take_interrupt() {
+            if self.await_signal(Status::Sleeping, Signals::INTERRUPT, deadline).is_empty() {
+                return Ok(());
+            }
+        }
+        self.throw(&INTERRUPTED_EXCEPTION, "sleep interrupted")
+    }
+
+    pub fn park(&self, timeout: Option<Duration>) {
+        let status = if timeout.is_some() { Status::TimedParked } else { Status::Parked };
+        let timeout = if self.is_interrupted() { Some(Duration::ZERO) } else { timeout };
+        self.await_signal(status, Signals::PERMIT, deadline(timeout));
+    }
+
+    pub fn unpark(&self) {
+        self.parker.signal(Signals::PERMIT);
+    }
+}
