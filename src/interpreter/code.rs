@@ -14,6 +14,7 @@ pub(super) type Operand = i16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 #[rustfmt::skip]
+#[expect(dead_code, reason = "most of a family are made by `Op::nth`")]
 pub(super) enum Op {
     /// Counts an invocation in the profile `e`, and polls. Each method starts with it.
     Enter,

@@ -1,6 +1,7 @@
 //! The user's JDK: finding it, booting it, and serving its native libraries.
 
 pub mod locate;
+pub mod natives;
 pub mod options;
 
 pub use locate::Jdk;

@@ -182,7 +182,7 @@ pub fn collect_stopped(threads: &[&'static Thread], request: Collection) {
         pending: PENDING_REFERENCES.lock(),
     };
     let mut heap = heap();
-    let [referent, discovered, next] = [&REFERENT, &DISCOVERED, &NEXT].map(KnownField::offset);
+    let [referent, discovered, next] = [&REFERENT, &DISCOVERED, &NEXT].map(|field| field.offset() as u32);
     heap.set_reference_fields(heap::ReferenceFields { referent, discovered, next });
     let report = heap.collect(request, &mut roots);
     COLLECTIONS.fetch_add(1, Relaxed);

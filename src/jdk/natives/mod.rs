@@ -1,0 +1,19 @@
+//! The methods of the JDK that the VM implements in Rust. Each file lists its own in a table made with [`natives!`].
+
+pub mod binding;
+
+use binding::Table;
+
+use crate::runtime::MethodRef;
+use crate::runtime::services::NativeFunction;
+
+/// One line for each file's table.
+static TABLES: &[Table] = &[];
+
+/// The VM's function for a method of the boot loader, if it has one.
+pub fn find(method: MethodRef) -> Option<NativeFunction> {
+    let class = method.holder();
+    let classes = TABLES.iter().flat_map(|table| table.iter()).filter(|(name, _)| name.as_bytes() == class.name);
+    let names = |key: &str| key.as_bytes().strip_prefix(method.name).is_some_and(|rest| rest.is_empty() || rest == method.descriptor);
+    classes.flat_map(|(_, methods)| *methods).find(|(key, _)| class.is_trusted() && names(key)).map(|entry| entry.1)
+}
