@@ -183,6 +183,10 @@ impl Translation {
         Translation::try_of(method).or_else(|error| thread.throw(&exceptions::VERIFY_ERROR, format_args!("{method}: {error}")))
     }
 
+    pub fn is_within_limits(method: MethodRef) -> bool {
+        method.max_locals.max(method.max_stack) <= super::translate::MAX_SLOTS
+    }
+
     pub fn try_of(method: MethodRef) -> Result<&'static Translation, String> {
         match method.translation.get() {
             Some(translation) => Ok(translation),

@@ -44,7 +44,8 @@ pub struct Profile {
     pub iterations: Counter,
     /// The cells of each instruction that has some, in the order of the bytecode.
     pub(super) cells: &'static [AtomicU32],
-    events: List<(Bci, Event)>,
+    /// Each with its number.
+    events: List<(Bci, Event, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,15 +143,25 @@ impl Profile {
     }
 
     pub fn events(&self) -> impl Iterator<Item = (Bci, Event)> + use<> {
-        self.events.iter().copied()
+        self.events.iter().map(|&(bci, event, _)| (bci, event))
     }
 
-    /// Records an event, and answers whether it is the first of its kind there.
-    pub fn note(&self, bci: Bci, event: Event) -> bool {
-        let is_new = !self.events().any(|old| old == (bci, event));
-        if is_new {
-            self.events.push((bci, event));
-        }
-        is_new
+    /// Records an event unless it has happened there before, and answers with the number of its first time.
+    pub fn note(&self, bci: Bci, event: Event) -> u32 {
+        self.events.iter().find(|old| (old.0, old.1) == (bci, event)).map_or_else(
+            || {
+                let number = EVENTS.fetch_add(1, Relaxed);
+                self.events.push((bci, event, number));
+                number
+            },
+            |old| old.2,
+        )
     }
+}
+
+/// Events are numbered across all methods, which tells whether a compilation could have known of one.
+static EVENTS: AtomicU32 = AtomicU32::new(0);
+
+pub fn next_event_number() -> u32 {
+    EVENTS.load(Relaxed)
 }

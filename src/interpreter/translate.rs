@@ -14,7 +14,7 @@ use crate::classfile::{Kind, PoolEntry};
 use crate::runtime::{MethodRef, Slot, arena, arrays};
 
 /// Operands are 16 bits, and signed.
-const MAX_SLOTS: u16 = 32_000;
+pub(super) const MAX_SLOTS: u16 = 32_000;
 /// How many of the lowest stack slots may be deferred: one for each bit of [`Origin::deferred`].
 const DEFERRABLE: usize = u16::BITS as usize;
 
@@ -83,7 +83,7 @@ fn own(position: usize) -> Operand {
 
 impl Translator {
     fn run(method: MethodRef, stop: Option<Bci>) -> Result<Translator, String> {
-        if method.max_locals.max(method.max_stack) > MAX_SLOTS {
+        if !Translation::is_within_limits(method) {
             return Err(format!("jitvm supports at most {MAX_SLOTS} local variables and as many stack slots"));
         }
         let depths = flow::depths(&method.body()).map_err(|error| error.to_string())?;

@@ -147,18 +147,24 @@ fn acquire_contended(thread: &Thread) -> Ref {
 /// Does not collect unless it throws.
 #[inline]
 pub fn exit(thread: &Thread, object: Ref) -> Result<()> {
+    if exit_if_held(thread, object) { Ok(()) } else { not_owner(thread) }
+}
+
+/// Answers whether the thread had the lock. Does not collect.
+#[inline]
+pub fn exit_if_held(thread: &Thread, object: Ref) -> bool {
     let locks = &thread.context.locks;
-    let Some(index) = locks.position(object) else { return not_owner(thread) };
-    if locks.remove(index).is_recursive == 0 {
+    let held = locks.position(object).map(|index| locks.remove(index));
+    if held.is_some_and(|held| held.is_recursive == 0) {
         release(object);
     }
-    Ok(())
+    held.is_some()
 }
 
 /// Releases the locks that were taken since the lock stack had `height` entries. Does not collect.
 pub fn exit_down_to(thread: &Thread, height: usize) {
     while let Some(held) = thread.context.locks.entries().get(height..).and_then(<[_]>::last) {
-        thread.ignoring(exit(thread, held.get().object));
+        exit_if_held(thread, held.get().object);
     }
 }
 

@@ -23,6 +23,10 @@ impl Thread {
         self.context.stack_limit.load(Relaxed) == usize::MAX
     }
 
+    pub fn is_running(&self) -> bool {
+        !self.is_stopped.load(Relaxed)
+    }
+
     /// Lets the world stop, if another thread is waiting for that.
     #[inline(always)]
     pub fn poll(&self) {

@@ -28,11 +28,12 @@ pub struct Exit {
 
 impl Thread {
     /// Runs `work` with the compiled frames that have just called a stub visible to stack walks.
+    /// `interpreted` is the interpreter's frame that is next below them.
     #[inline(always)]
-    pub fn with_exit<T>(&'static self, registers: usize, work: impl FnOnce(&Exit) -> T) -> T {
-        let exit = Exit { thread: self, registers, interpreted: self.frames.top(), outer: self.exit.get() };
+    pub fn with_exit<T>(&'static self, registers: usize, interpreted: Option<Frame>, work: impl FnOnce() -> T) -> T {
+        let exit = Exit { thread: self, registers, interpreted, outer: self.exit.get() };
         self.exit.set(&exit);
-        let result = work(&exit);
+        let result = work();
         self.exit.set(exit.outer);
         result
     }

@@ -5,6 +5,7 @@ use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::exceptions::*;
@@ -58,7 +59,7 @@ pub struct Thread {
     pub exit: Cell<*const Exit>,
     /// For each compiled frame that must deoptimize when it is returned to: where its return address lies, and what
     /// that was.
-    pub patched_returns: RefCell<Vec<(usize, usize)>>,
+    pub patched_returns: RefCell<FxHashMap<usize, usize>>,
     pub(super) exception: Cell<Ref>,
     /// The object whose monitor the thread waits for.
     pub(super) blocked_on: Cell<Ref>,
@@ -188,7 +189,12 @@ impl Thread {
     /// Whether `bytes` more of the native stack may be used.
     #[inline(always)]
     pub fn has_native_stack(&self, bytes: usize) -> bool {
-        stack_pointer() - bytes >= self.native_limit.load(Relaxed)
+        !self.is_beyond_native_limit(stack_pointer() - bytes)
+    }
+
+    #[inline(always)]
+    pub fn is_beyond_native_limit(&self, address: usize) -> bool {
+        address < self.native_limit.load(Relaxed)
     }
 
     #[inline(always)]

@@ -162,6 +162,14 @@ pub fn of(object: Ref) -> Option<&'static Thread> {
     unsafe { (EETOP.get(object) as *const Thread).as_ref() }
 }
 
+/// `System.nanoTime`.
+pub fn nano_time() -> i64 {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `now` is valid for writing.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
+    now.tv_sec * 1_000_000_000 + now.tv_nsec
+}
+
 /// When a wait of this length that starts now ends. `None` is never.
 pub(super) fn deadline(timeout: Option<Duration>) -> Option<Instant> {
     Instant::now().checked_add(timeout?)
