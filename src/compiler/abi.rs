@@ -110,7 +110,7 @@ pub struct ClassLayout {
 /// A call into the VM that may block, collect or throw. Store the arguments and the number in the thread, and call
 /// `[r15 + runtime_stub]`. It preserves every register but the flags (of an XMM register the low 64 bits), and needs
 /// a site unless it says otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::FromRepr)]
 #[repr(u32)]
 pub enum RuntimeCall {
     Poll,
@@ -185,7 +185,7 @@ impl LeafCall {
 }
 
 /// Where a value is. Registers go by their hardware numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Location {
     General(u8),
     Xmm(u8),

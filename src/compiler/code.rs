@@ -68,7 +68,7 @@ pub enum OnException {
 }
 
 /// The state of one Java frame.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Frame {
     pub method: MethodId,
     pub bci: Bci,
@@ -81,7 +81,7 @@ pub struct Frame {
     pub locks: Vec<Lock>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Resume {
     /// Enter the method with its arguments in the locals. A synchronized method has not yet taken its lock.
     Enter,
@@ -96,7 +96,7 @@ pub enum Resume {
     Throwing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Value {
     Dead,
     Constant(Constant),
@@ -106,7 +106,7 @@ pub enum Value {
     Virtual(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Lock {
     pub object: Value,
     /// The code never took this lock, so the VM takes it when it deoptimizes.
@@ -114,7 +114,7 @@ pub struct Lock {
 }
 
 /// An object whose allocation was removed, and that deoptimization must make.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct VirtualObject {
     pub class: ClassId,
     pub array_length: Option<u32>,
@@ -127,7 +127,7 @@ pub struct VirtualObject {
 /// Why code deoptimizes, and where the VM records that: see [`MethodProfile::failures`].
 ///
 /// [`MethodProfile::failures`]: super::profile::MethodProfile::failures
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Trap {
     pub reason: DeoptReason,
     pub method: MethodId,
@@ -136,7 +136,7 @@ pub struct Trap {
 
 /// A trap invalidates the code, unless its failure was on record before the compilation began. Code for which there
 /// is no better form, such as that for a symbol that never resolves, therefore just keeps leaving to the interpreter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize, strum::FromRepr)]
 #[repr(u8)]
 pub enum DeoptReason {
     NullCheck,

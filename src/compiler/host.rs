@@ -8,20 +8,20 @@ use crate::classfile::Kind;
 use crate::classfile::bytecode::{Bci, ExceptionHandler, InvokeKind};
 
 /// A class, array class or primitive type. Code may embed the number: it is what object headers hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct ClassId(pub u32);
 
 /// A method. Code may embed the number: it is the method's address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct MethodId(pub u32);
 
 /// A constant object: the address of a slot that holds its reference and that the collector updates.
 /// Within one compilation, equal objects have equal ids.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct ObjectId(pub u32);
 
 /// Floating-point constants are their bits, so that equality tells NaNs and zeros apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Constant {
     Int(i32),
     Long(i64),

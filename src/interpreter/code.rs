@@ -11,10 +11,9 @@ use crate::runtime::{MethodRef, Result, Thread, arena, exceptions};
 pub(super) type Operand = i16;
 
 /// Unless an operation says otherwise, it computes `a` from `b` and `c`. One that ends in `Const` takes `d` for `c`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
 #[repr(u8)]
 #[rustfmt::skip]
-#[expect(dead_code, reason = "most of a family are made by `Op::nth`")]
 pub(super) enum Op {
     /// Counts an invocation in the profile `e`, and polls. Each method starts with it.
     Enter,
@@ -89,9 +88,7 @@ pub(super) enum Op {
 impl Op {
     /// The operation `distance` places on. A family is in the order of its `BinaryOp`s, `Condition`s or sizes.
     pub fn nth(self, distance: u8) -> Op {
-        assert!(self as u8 + distance <= Op::InvokeWithAppendix as u8);
-        // SAFETY: the operations are numbered without gaps, up to that one.
-        unsafe { std::mem::transmute::<u8, Op>(self as u8 + distance) }
+        Op::from_repr(self as u8 + distance).expect("a family is complete")
     }
 }
 

@@ -1,6 +1,100 @@
 //! Tiering: what is compiled and when, the code cache, on-stack replacement and deoptimization.
 
+mod blob;
+mod broker;
+mod cache;
+mod calls;
+mod deoptimize;
+mod executable;
+mod frames;
+mod hierarchy;
+mod host;
+mod layout;
+mod leaves;
+mod log;
+mod observer;
 pub mod options;
 pub mod pattern;
+mod policy;
+mod profiles;
+mod stubs;
+mod unwind;
+
+use std::io;
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 pub use options::Options;
+
+use crate::classfile::bytecode::Bci;
+use crate::compiler::code::OsrEntry;
+use crate::heap::Ref;
+use crate::runtime::services::{self, Stubs, Tiering};
+use crate::runtime::stack::{Exit, JavaFrame};
+use crate::runtime::{ClassRef, MethodRef, Thread};
+
+struct Jit {
+    options: Options,
+    started: Instant,
+    /// Nothing is compiled while the JDK boots.
+    is_active: AtomicBool,
+    cache: cache::Cache,
+    broker: broker::Broker,
+}
+
+static JIT: OnceLock<Jit> = OnceLock::new();
+
+fn jit() -> &'static Jit {
+    JIT.get().expect("only an installed JIT makes code")
+}
+
+/// Makes the JIT known to the runtime. It must be called before any thread is attached.
+pub fn install(options: Options) -> io::Result<()> {
+    options.announcements().iter().for_each(|command| log::line(format_args!("{command}")));
+    if options.mode != options::Mode::Interpret {
+        let (cache, broker) = (cache::Cache::new()?, broker::Broker::default());
+        let jit = Jit { options, started: Instant::now(), is_active: false.into(), cache, broker };
+        services::set_tiering(JIT.get_or_init(|| jit));
+    }
+    Ok(())
+}
+
+/// Lets hot methods be compiled from now on.
+pub fn activate() {
+    JIT.get().inspect(|jit| jit.is_active.store(true, Relaxed));
+}
+
+/// Completes the output that was asked for. The process is about to end.
+pub fn finish() {
+    JIT.get().inspect(|jit| jit.broker.finish());
+}
+
+impl Tiering for Jit {
+    fn stubs(&self) -> Stubs {
+        stubs::table()
+    }
+
+    fn method_is_warm(&self, thread: &Thread, method: MethodRef) {
+        policy::consider_method(self, thread, method);
+    }
+
+    fn loop_is_warm(&self, thread: &Thread, method: MethodRef, entry: Option<(Bci, u16)>) -> Option<(usize, usize)> {
+        let blob = policy::consider_loop(self, thread, method, entry.map(|(bci, locks)| OsrEntry { bci, locks }))?;
+        Some((blob.entry(), blob.frame_size()))
+    }
+
+    fn class_added(&self, thread: &Thread, class: ClassRef) {
+        self.cache.invalidate_dependents(thread, class);
+    }
+
+    fn walk(&self, exit: &Exit, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) -> ControlFlow<()> {
+        frames::above(exit).flat_map(|frame| frame.blob.java_frames(frame.site)).try_for_each(visit)
+    }
+
+    fn visit_references(&self, exit: &Exit, visit: &mut dyn FnMut(&mut Ref)) {
+        frames::above(exit).for_each(|frame| frame.visit_references(visit));
+    }
+}

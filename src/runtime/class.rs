@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize};
 use super::arena::{self, Link, List};
 use super::initialize::State;
 use super::{Field, Loader, Method, MethodRef, Result, Root, Supertypes, Thread, globals, text};
-use crate::classfile::{Access, Attribute, Constants, Kind, attribute};
+use crate::classfile::{Access, Attribute, Constants, Kind, attribute, names};
 use crate::heap::{Ref, Shape};
 
 pub type ClassRef = &'static Class;
@@ -32,6 +32,8 @@ pub struct Class {
     pub version: u16,
     /// As in a class file, such as `java/lang/String` or `[I`. A hidden class's name ends in `+0x…`.
     pub name: &'static [u8],
+    /// The name that the class's own constant pool has for it.
+    pub(super) declared_name: &'static [u8],
     pub loader: &'static Loader,
     pub superclass: Option<ClassRef>,
     /// Only the direct ones.
@@ -148,7 +150,7 @@ impl Class {
 
     /// The package's name with slashes; empty for the unnamed package.
     pub fn package(&self) -> &'static [u8] {
-        package_of(self.innermost_element().name)
+        names::package(self.innermost_element().name)
     }
 
     pub fn is_in_package_of(&self, other: &Class) -> bool {
@@ -212,6 +214,3 @@ impl Class {
 }
 
 
-pub(super) fn package_of(name: &[u8]) -> &[u8] {
-    &name[..name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
-}

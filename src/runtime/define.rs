@@ -72,6 +72,9 @@ fn parse(thread: &Thread, definition: &Definition) -> Result<ClassFile<'static>>
         );
         return thread.throw(&UNSUPPORTED_CLASS_VERSION_ERROR, message);
     }
+    if file.access.contains(Access::MODULE) {
+        return thread.throw(&NO_CLASS_DEF_FOUND_ERROR, format_args!("{name} is not a class, but a module"));
+    }
     if !definition.is_hidden && definition.name.is_some_and(|expected| expected != file.name) {
         return thread.throw(&NO_CLASS_DEF_FOUND_ERROR, format_args!("{expected} (wrong name: {name})"));
     }
@@ -125,6 +128,7 @@ fn build(
     let bootstrap_methods = file.bootstrap_methods.iter();
     let class = place.fill(Class {
         is_hidden: definition.is_hidden,
+        declared_name: file.name,
         version: file.major,
         interfaces: arena::copy(interfaces),
         fields: layout.fields,
@@ -168,7 +172,7 @@ fn number_methods(
     } else {
         &mut methods[..]
     };
-    let package = super::class::package_of(file.name);
+    let package = classfile::names::package(file.name);
     let shares_package = |other: ClassRef| std::ptr::eq(other.loader, loader) && other.package() == package;
     let name = || text(file.name).replace('/', ".");
     match dispatch::number_virtual_methods(own, superclass, file.access.contains(Access::FINAL), shares_package) {
@@ -258,6 +262,7 @@ impl Place {
             access,
             version: 0,
             name,
+            declared_name: name,
             loader,
             superclass,
             interfaces: arena::copy(&[]),

@@ -43,18 +43,9 @@ impl Class {
                 supertype.link(thread)?;
             }
             if !self.is_trusted() {
-                self.verify(thread)?;
+                super::verify::verify(thread, self)?;
             }
             let _ = self.state.compare_exchange(State::Loaded as u8, State::Linked as u8, Release, Relaxed);
-        }
-        Ok(())
-    }
-
-    fn verify(&'static self, thread: &Thread) -> Result<()> {
-        for method in self.methods.iter().filter(|method| !method.code.is_empty()) {
-            if let Err(error) = crate::classfile::flow::depths(&method.body()) {
-                return thread.throw(&VERIFY_ERROR, format_args!("{method}: {error}"));
-            }
         }
         Ok(())
     }

@@ -36,6 +36,7 @@ pub mod strings;
 mod supertypes;
 mod thread;
 pub mod threads;
+mod verify;
 
 pub use class::{Class, ClassRef};
 pub use define::{Definition, define_class};

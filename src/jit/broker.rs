@@ -1,0 +1,202 @@
+//! The queue of compilations, and the threads that work it off.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use parking_lot::{Condvar, Mutex};
+use rustc_hash::FxHashMap;
+
+use super::cache::Refusal;
+use super::host::VmHost;
+use super::observer::{Statistics, Watcher};
+use super::options::Mode;
+use super::{jit, log, policy};
+use crate::compiler::code::{OsrEntry, Request};
+use crate::compiler::host::MethodId;
+use crate::compiler::{self, Bailout};
+use crate::interpreter::profile;
+use crate::runtime::exceptions::fatal;
+use crate::runtime::{MethodRef, Root, Thread, threads};
+
+const MOST_THREADS: usize = 4;
+const COMPILER_STACK: usize = 32 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Task {
+    pub id: u32,
+    pub method: MethodRef,
+    pub osr: Option<OsrEntry>,
+    /// How many compilations of the method came before.
+    pub attempt: u32,
+    /// The profiles' events with a lower number had been recorded when the compilation began.
+    pub events_known: u32,
+}
+
+/// What the JIT remembers of a method.
+#[derive(Default)]
+pub struct History {
+    compilations: u32,
+    /// The entries that cannot be compiled. `None` is the method's own.
+    refused: Vec<Option<OsrEntry>>,
+    /// Whether a task is queued or running: for the method's own entry, and for a loop's.
+    is_pending: [bool; 2],
+    pub invocations_seen: u32,
+    pub osr_searches: u32,
+}
+
+#[derive(Default)]
+pub struct Broker {
+    state: Mutex<State>,
+    task_arrived: Condvar,
+    task_ended: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    queue: Vec<Task>,
+    histories: FxHashMap<u32, History>,
+    last_id: u32,
+    threads: usize,
+    idle_threads: usize,
+    /// The tasks, queued or running, whose output the user has asked for.
+    watched: usize,
+    statistics: Statistics,
+}
+
+impl State {
+    fn history(&mut self, method: MethodRef) -> &mut History {
+        self.histories.entry(method.id()).or_default()
+    }
+
+    /// Queued methods go on counting, so the hottest is the one that would gain the most.
+    fn take_hottest(&mut self) -> Option<Task> {
+        let hottest = (0..self.queue.len()).max_by_key(|&index| policy::heat(self.queue[index].method))?;
+        self.last_id += 1;
+        Some(Task { id: self.last_id, events_known: profile::next_event_number(), ..self.queue.swap_remove(hottest) })
+    }
+}
+
+impl Broker {
+    pub fn with_history<T>(&self, method: MethodRef, work: impl FnOnce(&mut History) -> T) -> T {
+        work(self.state.lock().history(method))
+    }
+
+    /// Queues a compilation unless one is under way, and in batch mode waits for it.
+    pub fn request(&self, thread: &Thread, method: MethodRef, osr: Option<OsrEntry>) {
+        let (options, kind) = (&jit().options, usize::from(osr.is_some()));
+        let mut state = self.state.lock();
+        let history = state.history(method);
+        if !(history.is_pending[kind] || history.refused.contains(&osr) || osr.is_none() && method.has_compiled_code()) {
+            history.is_pending[kind] = true;
+            let task = Task { id: 0, method, osr, attempt: history.compilations, events_known: 0 };
+            state.watched += usize::from(Watcher::is_wanted(options, method));
+            state.queue.push(task);
+            self.task_arrived.notify_one();
+        }
+        let needs_thread = state.queue.len() > state.idle_threads && state.threads < thread_limit();
+        state.threads += usize::from(needs_thread);
+        drop(state);
+        if needs_thread {
+            let started = thread.blocking(|| threads::spawn("jit compiler", COMPILER_STACK, |thread| jit().broker.work(thread)));
+            started.unwrap_or_else(|error| fatal(format_args!("cannot start a compiler thread: {error}")));
+        }
+        if options.batch || options.mode == Mode::Compile {
+            thread.blocking(|| self.task_ended.wait_while(&mut self.state.lock(), |state| state.history(method).is_pending[kind]));
+        }
+    }
+
+    fn work(&self, thread: &Thread) {
+        loop {
+            thread.blocking(|| self.perform(thread, self.next_task()));
+            jit().cache.sweep(thread);
+        }
+    }
+
+    fn next_task(&self) -> Task {
+        let mut state = self.state.lock();
+        loop {
+            if let Some(task) = state.take_hottest() {
+                return task;
+            }
+            state.idle_threads += 1;
+            self.task_arrived.wait(&mut state);
+            state.idle_threads -= 1;
+        }
+    }
+
+    fn perform(&self, thread: &Thread, task: Task) {
+        let options = &jit().options;
+        log::compilation(&task, "");
+        let (started, mut watcher) = (Instant::now(), Watcher::new(options, &task));
+        let outcome = compile_and_install(thread, task, &mut watcher);
+        if let Err(Failure::Permanent(reason)) = &outcome {
+            log::compilation(&task, &format!("COMPILE SKIPPED: {reason}"));
+        }
+
+        let mut state = self.state.lock();
+        state.statistics.add(watcher, started.elapsed(), outcome.as_ref().ok().copied());
+        state.watched -= usize::from(Watcher::is_wanted(options, task.method));
+        let history = state.history(task.method);
+        history.compilations += 1;
+        history.is_pending[usize::from(task.osr.is_some())] = false;
+        match outcome {
+            Ok(_) => {}
+            Err(Failure::Stale) => policy::profile_again(&task),
+            Err(Failure::Permanent(_)) => history.refused.push(task.osr),
+        }
+        self.task_ended.notify_all();
+    }
+
+    /// Waits for the compilations that the user wants to see, and prints the times if they were asked for.
+    pub fn finish(&self) {
+        let wait = || self.task_ended.wait_while(&mut self.state.lock(), |state| state.watched > 0);
+        match Thread::current().filter(|thread| thread.is_running()) {
+            Some(thread) => thread.blocking(wait),
+            None => wait(),
+        }
+        if jit().options.print_times {
+            log::line(format_args!("{}", self.state.lock().statistics));
+        }
+    }
+}
+
+/// One core is left to the program.
+fn thread_limit() -> usize {
+    static LIMIT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
+        std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).clamp(1, MOST_THREADS))
+    });
+    *LIMIT
+}
+
+enum Failure {
+    /// Another try may succeed.
+    Stale,
+    Permanent(String),
+}
+
+/// Answers with the sizes of the bytecode and of the machine code.
+fn compile_and_install(thread: &Thread, task: Task, watcher: &mut Watcher) -> Result<(usize, usize), Failure> {
+    let options = &jit().options;
+    let host = VmHost::new(thread, options);
+    let request = Request { method: MethodId(task.method.id()), osr: task.osr };
+    let settings = compiler::Options { verify: options.verify_ir, disabled_phases: options.disabled_phases.clone() };
+    let compiled = catch_unwind(AssertUnwindSafe(|| compiler::compile(&host, request, &settings, watcher)));
+    let compiled = compiled.unwrap_or_else(|_| {
+        // The panic may have come from inside an answer of the host.
+        thread.stop();
+        if options.verify_ir {
+            fatal(format_args!("the compiler failed on {}", task.method));
+        }
+        Err(Bailout("internal error".into()))
+    });
+    let mut constants = host.into_constants();
+    let installed = compiled.map_err(|bailout| Failure::Permanent(bailout.0)).and_then(|code| {
+        match jit().cache.install(task, &code, &mut constants) {
+            Ok(_) => Ok((code.bytecode_size as usize, code.bytes.len())),
+            Err(Refusal::StaleAssumption) => Err(Failure::Stale),
+            Err(Refusal::Memory(error)) => Err(Failure::Permanent(error.to_string())),
+        }
+    });
+    thread.running(|| constants.into_iter().for_each(Root::free));
+    installed
+}

@@ -1,0 +1,171 @@
+//! The code cache: which code each method has, what that code assumes, and when it can be freed.
+
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::Ordering::Release;
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::blob::{self, Blob};
+use super::broker::Task;
+use super::executable::ExecutableMemory;
+use super::frames::{self, CompiledFrame};
+use super::{hierarchy, log, stubs};
+use crate::compiler::code::{Assumption, CompiledCode, OsrEntry};
+use crate::heap::address_space::CODE;
+use crate::runtime::{ClassRef, Method, MethodRef, Root, Thread, stack};
+
+/// How much retired code makes it worth stopping the world to see which of it is still on a stack.
+const SWEEP_BYTES: usize = 2 << 20;
+
+/// Its lock is also the one that orders installation against changes of the class hierarchy.
+pub struct Cache(Mutex<Contents>);
+
+struct Contents {
+    memory: ExecutableMemory,
+    /// By compilation number.
+    installed: FxHashMap<u32, Installed>,
+    /// The compilations that may be entered, by method.
+    entrant: FxHashMap<u32, Vec<u32>>,
+    /// The compilations' assumptions, by the class that they are about.
+    dependents: FxHashMap<u32, Vec<(u32, Assumption)>>,
+    /// The size of the code that has been retired since the last sweep.
+    retired_bytes: usize,
+}
+
+struct Installed {
+    task: Task,
+    blob: Blob,
+    memory: Range<usize>,
+    code_size: u32,
+    constants: Vec<Root>,
+    is_entrant: bool,
+    /// How often it has left to the interpreter without being retired.
+    traps: u32,
+}
+
+pub enum Refusal {
+    /// A class was loaded during the compilation.
+    StaleAssumption,
+    Memory(io::Error),
+}
+
+impl Cache {
+    pub fn new() -> io::Result<Cache> {
+        let mut memory = ExecutableMemory::at(CODE)?;
+        assert_eq!(memory.add(&stubs::INTERPRETED_ENTRY)?.start, Method::INTERPRETED);
+        let (installed, entrant, dependents) = Default::default();
+        Ok(Cache(Mutex::new(Contents { memory, installed, entrant, dependents, retired_bytes: 0 })))
+    }
+
+    /// Makes the code the method's own, and takes its `constants` over.
+    pub fn install(&self, task: Task, code: &CompiledCode, constants: &mut Vec<Root>) -> Result<usize, Refusal> {
+        let bytes = blob::pack(task.id, code);
+        let mut contents = self.0.lock();
+        if !code.assumptions.iter().all(hierarchy::holds) {
+            return Err(Refusal::StaleAssumption);
+        }
+        let memory = contents.memory.add(&bytes).map_err(Refusal::Memory)?;
+        let blob = Blob::publish(memory.clone());
+        for assumption in &code.assumptions {
+            contents.dependents.entry(hierarchy::context(assumption).id()).or_default().push((task.id, *assumption));
+        }
+        let (code_size, constants) = (code.bytes.len() as u32, std::mem::take(constants));
+        contents.installed.insert(task.id, Installed { task, blob, memory, code_size, constants, is_entrant: true, traps: 0 });
+        contents.entrant.entry(task.method.id()).or_default().push(task.id);
+        if task.osr.is_none() {
+            task.method.entry.store(blob.entry(), Release);
+        }
+        Ok(blob.entry())
+    }
+
+    pub fn code_size(&self, method: MethodRef) -> Option<u32> {
+        self.0.lock().entrant(method).find(|code| code.task.osr.is_none()).map(|code| code.code_size)
+    }
+
+    /// The method's code for each loop that has some. It stays valid until the calling thread next stops.
+    pub fn osr_entries(&self, method: MethodRef) -> Vec<(OsrEntry, Blob)> {
+        self.0.lock().entrant(method).filter_map(|code| Some((code.task.osr?, code.blob))).collect()
+    }
+
+    /// Counts a trap in this code, and retires the code if `should_retire` says so for its task and that count.
+    /// Frames that run it go on, since what they assume is checked by guards.
+    pub fn count_trap(&self, blob: Blob, should_retire: impl FnOnce(&Task, u32) -> bool) {
+        let mut contents = self.0.lock();
+        let code = contents.installed.get_mut(&blob.id()).expect("running code is installed");
+        code.traps = code.traps.saturating_add(1);
+        if code.is_entrant && should_retire(&code.task, code.traps) {
+            contents.retire(blob.id());
+        }
+    }
+
+    /// Retires the code whose assumptions the class breaks, and makes its frames deoptimize.
+    pub fn invalidate_dependents(&self, thread: &Thread, class: ClassRef) {
+        if !class.is_concrete() || self.0.lock().broken_by(class).is_empty() {
+            return;
+        }
+        thread.stop_the_world(|threads| {
+            let mut contents = self.0.lock();
+            let broken = contents.broken_by(class);
+            broken.iter().for_each(|&id| contents.retire(id));
+            contents.forget_assumptions(&broken);
+            for thread in threads {
+                let frames: Vec<_> = compiled_frames(thread).filter(|frame| broken.contains(&frame.blob.id())).collect();
+                frames.iter().for_each(|frame| frame.invalidate(thread));
+            }
+        });
+    }
+
+    /// Frees the retired code that no frame runs, once there is enough of it.
+    pub fn sweep(&self, thread: &Thread) {
+        if self.0.lock().retired_bytes < SWEEP_BYTES {
+            return;
+        }
+        thread.stop_the_world(|threads| {
+            let mut contents = self.0.lock();
+            let frames = threads.iter().flat_map(|thread| compiled_frames(thread));
+            let running: FxHashSet<u32> = frames.map(|frame| frame.blob.id()).collect();
+            let dead: Vec<_> = contents.installed.extract_if(|id, code| !code.is_entrant && !running.contains(id)).collect();
+            contents.forget_assumptions(&dead.iter().map(|(id, _)| *id).collect());
+            for (_, code) in dead {
+                contents.memory.remove(code.memory);
+                code.constants.into_iter().for_each(Root::free);
+            }
+            contents.retired_bytes = 0;
+        });
+    }
+}
+
+fn compiled_frames(thread: &Thread) -> impl Iterator<Item = CompiledFrame> {
+    stack::exits(thread).flat_map(frames::above)
+}
+
+impl Contents {
+    fn entrant(&self, method: MethodRef) -> impl Iterator<Item = &Installed> {
+        self.entrant.get(&method.id()).into_iter().flatten().map(|id| &self.installed[id])
+    }
+
+    fn broken_by(&self, class: ClassRef) -> FxHashSet<u32> {
+        let dependents = class.supertypes.iter().filter_map(|supertype| self.dependents.get(&supertype.id())).flatten();
+        dependents.filter(|(_, assumption)| !hierarchy::allows(assumption, class)).map(|&(id, _)| id).collect()
+    }
+
+    fn forget_assumptions(&mut self, compilations: &FxHashSet<u32>) {
+        self.dependents.values_mut().for_each(|dependents| dependents.retain(|(id, _)| !compilations.contains(id)));
+    }
+
+    /// Lets no new call enter the code.
+    fn retire(&mut self, id: u32) {
+        let Some(code) = self.installed.get_mut(&id).filter(|code| code.is_entrant) else { return };
+        code.is_entrant = false;
+        let task = code.task;
+        self.retired_bytes += code.memory.len();
+        self.entrant.entry(task.method.id()).or_default().retain(|&other| other != id);
+        if task.osr.is_none() {
+            task.method.entry.store(Method::INTERPRETED, Release);
+        }
+        super::policy::profile_again(&task);
+        log::compilation(&task, "made not entrant");
+    }
+}

@@ -1,0 +1,110 @@
+//! What the stubs do for compiled code.
+
+use super::deoptimize::{Cause, deoptimize};
+use super::frames::CompiledFrame;
+use super::host::{class_of, method_of};
+use super::stubs::{Continuation, StubCall};
+use super::unwind::unwind;
+use crate::compiler::abi::{Location, RuntimeCall, argument_locations};
+use crate::compiler::host::{ClassId, MethodId};
+use crate::heap::Ref;
+use crate::interpreter::{self, Frame};
+use crate::runtime::exceptions::*;
+use crate::runtime::{Class, Slot, Thread, arrays, memory, monitor};
+
+/// A call of a method that has no compiled code.
+pub fn interpret(call: StubCall) -> Continuation {
+    let method = method_of(MethodId(call.read(Location::General(0)).to()));
+    let kinds = method.argument_kinds.iter().copied();
+    let arguments = argument_locations(kinds.clone()).zip(kinds).map(|(place, kind)| call.read(place).narrowed(kind.on_stack()));
+    finish_java_call(call, call.thread.frames.top(), || interpreter::call(call.thread, method, arguments))
+}
+
+/// A call whose compiled frame has become interpreter frames, as many as the call number says.
+pub fn resume(call: StubCall) -> Continuation {
+    let frames = &call.thread.frames;
+    let base = frames.iter().nth(call.thread.context.call_number.get() as usize);
+    let resumption = frames.resumption.take().expect("deoptimization says how to resume");
+    finish_java_call(call, base, || interpreter::run(call.thread, base, resumption))
+}
+
+#[inline(always)]
+fn finish_java_call(call: StubCall, base: Option<Frame>, run: impl FnOnce() -> Result<Slot>) -> Continuation {
+    match call.thread.with_exit(call.registers as usize, base, run) {
+        Ok(result) => {
+            call.set_result(result);
+            Continuation::Return
+        }
+        Err(_) => unwind(call),
+    }
+}
+
+fn caller(call: StubCall) -> CompiledFrame {
+    CompiledFrame::of_stub(call.thread, call.registers).expect("only compiled code comes here")
+}
+
+/// A failed guard.
+pub fn trap(call: StubCall) -> Continuation {
+    deoptimize(call.thread, caller(call), Cause::Trap)
+}
+
+/// A Java call has returned to a frame whose code was invalidated meanwhile.
+pub fn invalidated_return(call: StubCall) -> Continuation {
+    let [general, floating] = [Location::General(0), Location::Xmm(0)].map(|register| call.read(register));
+    deoptimize(call.thread, caller(call), Cause::Returned { general, floating })
+}
+
+pub fn runtime_call(call: StubCall) -> Continuation {
+    let (thread, context) = (call.thread, &call.thread.context);
+    let wanted = RuntimeCall::from_repr(context.call_number.get()).expect("compiled code stores a call's number");
+    let [first, second] = context.call_arguments.each_ref().map(|argument| argument.get());
+    let perform = || perform(thread, wanted, first, second, call.return_slot().caller_sp());
+    match thread.with_exit(call.registers as usize, thread.frames.top(), perform) {
+        Err(_) => unwind(call),
+        Ok(result) if call.return_slot().get() == super::stubs::invalidated_return() => {
+            deoptimize(thread, caller(call), Cause::Returned { general: result, floating: result })
+        }
+        Ok(result) => {
+            context.call_arguments[0].set(result);
+            Continuation::Return
+        }
+    }
+}
+
+fn perform(thread: &Thread, call: RuntimeCall, first: Slot, second: Slot, caller_sp: usize) -> Result<Slot> {
+    let class = |slot: Slot| class_of(ClassId(slot.to()));
+    let object: Ref = first.to();
+    let caught = |thrown: Result<()>| thrown.map_or_else(|_| thread.take_exception().into(), Slot::from);
+    Ok(match call {
+        RuntimeCall::Poll if thread.is_beyond_native_limit(caller_sp) => return Err(thread.overflow()),
+        RuntimeCall::Poll => {
+thread.poll();
+Slot(0)
+}
+        RuntimeCall::NewInstance => thread.new_instance(class(first))?.into(),
+        RuntimeCall::NewArray => thread.new_array(class(first), second.to())?.into(),
+        RuntimeCall::NewMultiArray => {
+            let lengths = second.to::<Ref>().elements().to_vec();
+            arrays::new_multi(thread, class(first), &lengths)?.into()
+        }
+        RuntimeCall::InitializeClass => class(first).initialize(thread)?.into(),
+        RuntimeCall::MonitorEnter => {
+monitor::enter(thread, object);
+Slot(0)
+}
+        RuntimeCall::MonitorExit => monitor::exit_if_held(thread, object).into(),
+        RuntimeCall::WakeContender => {
+monitor::wake_contender(object);
+Slot(0)
+}
+        RuntimeCall::IdentityHash => memory::identity_hash(object).into(),
+        RuntimeCall::Clone => thread.clone_object(object)?.into(),
+        RuntimeCall::Throw => return Err(thread.raise(object)),
+        RuntimeCall::NewNullPointerException => caught(throw_null_pointer(thread)),
+        RuntimeCall::NewIndexException => caught(throw_bad_index(thread, first.to(), second.to())),
+        RuntimeCall::NewArithmeticException => caught(throw_division_by_zero(thread)),
+        RuntimeCall::NewClassCastException => caught(throw_bad_cast(thread, Class::of(object), class(second))),
+        RuntimeCall::NewArrayStoreException => caught(throw_bad_element(thread, Class::of(object))),
+        RuntimeCall::NewNegativeSizeException => caught(throw_negative_size(thread, first.to())),
+    })
+}

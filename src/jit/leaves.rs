@@ -1,0 +1,51 @@
+//! The functions that compiled code calls directly: see [`LeafCall`].
+
+use crate::classfile::arithmetic::{BinaryOp, MathFunction};
+use crate::compiler::abi::LeafCall;
+use crate::heap::Ref;
+use crate::runtime::arrays::{self, Place};
+
+pub fn table<const N: usize>() -> [usize; N] {
+    const { assert!(LeafCall::COUNT <= N) };
+    let mut table = [0; N];
+    let mut set = |call: LeafCall, function: *const ()| table[call.index()] = function as usize;
+    set(LeafCall::FloatRemainder, float_remainder as _);
+    set(LeafCall::DoubleRemainder, double_remainder as _);
+    set(LeafCall::NanoTime, nano_time as _);
+    set(LeafCall::MoveBytes, libc::memmove as _);
+    set(LeafCall::ArrayCopy, array_copy as _);
+    set(LeafCall::Mismatch, mismatch as _);
+    let functions = [math::<0>, math::<1>, math::<2>, math::<3>, math::<4>, math::<5>, math::<6>];
+    for (index, function) in MathFunction::ALL.into_iter().enumerate() {
+        set(LeafCall::Math(function), functions[index] as _);
+    }
+    table
+}
+
+extern "sysv64" fn float_remainder(x: f32, y: f32) -> f32 {
+    BinaryOp::Rem.floats(x, y).unwrap_or_default()
+}
+
+extern "sysv64" fn double_remainder(x: f64, y: f64) -> f64 {
+    BinaryOp::Rem.doubles(x, y).unwrap_or_default()
+}
+
+extern "sysv64" fn nano_time() -> i64 {
+    crate::runtime::threads::nano_time()
+}
+
+extern "sysv64" fn math<const INDEX: usize>(x: f64, y: f64) -> f64 {
+    MathFunction::ALL[INDEX].apply(x, y)
+}
+
+extern "sysv64" fn array_copy(from: Ref, from_index: i32, to: Ref, to_index: i32, length: i32) -> u32 {
+    arrays::try_copy(Place { array: from, index: from_index }, Place { array: to, index: to_index }, length).into()
+}
+
+unsafe extern "sysv64" fn mismatch(first: *const u8, second: *const u8, bytes: usize) -> isize {
+    // SAFETY: compiled code passes two ranges that the JDK has checked, and the collector cannot run.
+    let [first, second] = [first, second].map(|start| unsafe { std::slice::from_raw_parts(start, bytes) });
+    let blocks = first.as_chunks::<16>().0.iter().zip(second.as_chunks::<16>().0);
+    let equal = 16 * blocks.take_while(|(x, y)| x == y).count();
+    (equal..bytes).find(|&offset| first[offset] != second[offset]).map_or(-1, |offset| offset as isize)
+}

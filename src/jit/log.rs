@@ -1,0 +1,31 @@
+//! `-XX:+PrintCompilation`, in HotSpot's columns.
+
+use std::fmt::Arguments;
+use std::io::Write;
+
+use super::broker::Task;
+use super::jit;
+use super::options::Mode;
+
+/// The number that HotSpot gives its optimizing tier.
+const TIER: u32 = 4;
+
+/// Writes a line to standard output at once. A reader that has gone away is no reason to stop the program.
+pub fn line(text: Arguments) {
+    let _ = std::io::stdout().write_all(format!("{text}\n").as_bytes());
+}
+
+/// Logs that a compilation begins, or with a remark what became of it.
+pub fn compilation(task: &Task, remark: &str) {
+    let (jit, Task { id, method, osr, .. }) = (jit(), task);
+    if !jit.options.print_compilation {
+        return;
+    }
+    let is_blocking = remark.is_empty() && (jit.options.batch || jit.options.mode == Mode::Compile);
+    let flags = [(osr.is_some(), '%'), (method.is_synchronized(), 's'), (!method.handlers.is_empty(), '!'), (is_blocking, 'b')];
+    let flags: String = flags.iter().map(|&(is_set, letter)| if is_set { letter } else { ' ' }).collect();
+    let entry = osr.map_or(String::new(), |osr| format!(" @ {}", osr.bci));
+    let (milliseconds, size) = (jit.started.elapsed().as_millis(), method.code.len());
+    let gap = if remark.is_empty() { "" } else { "   " };
+    line(format_args!("{milliseconds:7} {id:4} {flags:5} {TIER}       {method}{entry} ({size} bytes){gap}{remark}"));
+}

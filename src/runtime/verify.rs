@@ -1,0 +1,61 @@
+//! Runs the verifier on a class, and answers its questions about other classes.
+
+use super::exceptions::*;
+use super::{ClassRef, MethodRef, Thread, access};
+use crate::classfile::verifier::{self, Hierarchy, Holder, LoadFailed, VerifyError};
+use crate::classfile::{Access, Member, flow};
+
+/// Older class files need have no stack maps, so only the structure of their code is checked.
+const FIRST_WITH_STACK_MAPS: u16 = 51;
+
+pub(super) fn verify(thread: &Thread, class: ClassRef) -> Result<()> {
+    let interfaces: Vec<&[u8]> = class.interfaces.iter().map(|interface| interface.name).collect();
+    let super_name = class.superclass.map(|superclass| superclass.name);
+    let holder = Holder { major: class.version, name: class.declared_name, super_name, interfaces: &interfaces };
+    let has_types = class.version >= FIRST_WITH_STACK_MAPS && !access::is_exempt(class);
+    let check = |method: MethodRef| match has_types {
+        true => {
+            let stack_map = method.attribute("StackMapTable");
+            verifier::verify(&holder, method.name, &method.body(), stack_map, &mut View { thread, class })
+        }
+        false => flow::depths(&method.body()).map(drop).map_err(VerifyError::Unsound),
+    };
+    class.methods.iter().filter(|method| !method.code.is_empty()).try_for_each(|method| match check(method) {
+        Ok(()) => Ok(()),
+        Err(VerifyError::LoadFailed) => thread.check_exception(),
+        Err(error) => thread.throw(&VERIFY_ERROR, format_args!("{method}: {error}")),
+    })
+}
+
+struct View<'a> {
+    thread: &'a Thread,
+    class: ClassRef,
+}
+
+impl View<'_> {
+    fn load(&self, name: &[u8]) -> Result<ClassRef, LoadFailed> {
+        let is_own = name == self.class.declared_name;
+        if is_own { Ok(self.class) } else { self.class.loader.load(self.thread, name).map_err(|_| LoadFailed) }
+    }
+}
+
+impl Hierarchy for View<'_> {
+    fn is_interface(&mut self, class: &[u8]) -> Result<bool, LoadFailed> {
+        Ok(self.load(class)?.is_interface())
+    }
+
+    fn is_subclass(&mut self, class: &[u8], ancestor: &[u8]) -> Result<bool, LoadFailed> {
+        Ok(self.load(class)?.ancestry().any(|class| class.name == ancestor))
+    }
+
+    fn is_protected_elsewhere(&mut self, class: &[u8], Member { name, descriptor, .. }: Member) -> bool {
+        let Some(named) = self.class.ancestry().skip(1).find(|ancestor| ancestor.name == class) else { return false };
+        let field = named.find_field(name, descriptor).map(|field| (field.holder(), field.access));
+        let found = field.or_else(|| named.find_method(name, descriptor).map(|method| (method.holder(), method.access)));
+        found.is_some_and(|(holder, access)| access.contains(Access::PROTECTED) && !holder.is_in_package_of(self.class))
+    }
+
+    fn holder_declares_field(&mut self, Member { name, descriptor, .. }: Member) -> bool {
+        self.class.fields.iter().any(|field| field.name == name && field.descriptor == descriptor)
+    }
+}
