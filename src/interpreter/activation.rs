@@ -77,7 +77,8 @@ pub(super) fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut Slo
         thread.overflow();
         return Resumption::Threw;
     }
-    let linked = |target: Result<MethodRef>| target.map_or(Resumption::Threw, |target| begin_call(thread, target, arguments));
+    let linked =
+        |target: Result<MethodRef>| target.map_or(Resumption::Threw, |target| begin_call(thread, target, arguments));
     match method.kind {
         MethodKind::Bytecode => match replacement(method) {
             Some(function) => call_native(thread, values, Some(function)).into(),
@@ -90,7 +91,9 @@ pub(super) fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut Slo
         MethodKind::Abstract | MethodKind::Conflict => throw_uncallable(thread, method).into(),
         MethodKind::InvokeBasic => linked(prepared(thread, polymorphic::handle_method(values.get(0)))),
         MethodKind::LinkDirect => linked(member_target(thread, values)),
-        MethodKind::LinkDispatched => linked(member_target(thread, values).and_then(|target| thread.select(target, values.get(0)))),
+        MethodKind::LinkDispatched => {
+            linked(member_target(thread, values).and_then(|target| thread.select(target, values.get(0))))
+        }
     }
 }
 
@@ -108,7 +111,8 @@ fn binding(method: MethodRef) -> &'static OnceLock<Option<NativeFunction>> {
     const CHUNK: usize = 256;
     type Chunk = Box<[OnceLock<Option<NativeFunction>>; CHUNK]>;
     static CHUNKS: [OnceLock<Chunk>; 1024] = [const { OnceLock::new() }; 1024];
-    let chunk = CHUNKS.get(method.binding as usize / CHUNK).unwrap_or_else(|| fatal(format_args!("too many native methods")));
+    let chunk =
+        CHUNKS.get(method.binding as usize / CHUNK).unwrap_or_else(|| fatal(format_args!("too many native methods")));
     &chunk.get_or_init(|| Box::new([const { OnceLock::new() }; CHUNK]))[method.binding as usize % CHUNK]
 }
 

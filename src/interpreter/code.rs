@@ -155,7 +155,11 @@ impl SwitchTable {
     #[inline(always)]
     pub fn case(&self, key: i32) -> usize {
         let dense = key.wrapping_sub(self.keys.first().copied().unwrap_or(0)) as usize;
-        if self.keys.get(dense) == Some(&key) { dense } else { self.keys.binary_search(&key).unwrap_or(self.keys.len()) }
+        if self.keys.get(dense) == Some(&key) {
+            dense
+        } else {
+            self.keys.binary_search(&key).unwrap_or(self.keys.len())
+        }
     }
 }
 
@@ -177,7 +181,8 @@ pub struct Translation {
 impl Translation {
     /// The translation of a method that has bytecode. Does not collect unless it throws.
     pub fn of(thread: &Thread, method: MethodRef) -> Result<&'static Translation> {
-        Translation::try_of(method).or_else(|error| thread.throw(&exceptions::VERIFY_ERROR, format_args!("{method}: {error}")))
+        Translation::try_of(method)
+            .or_else(|error| thread.throw(&exceptions::VERIFY_ERROR, format_args!("{method}: {error}")))
     }
 
     pub fn is_within_limits(method: MethodRef) -> bool {

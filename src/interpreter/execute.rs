@@ -60,13 +60,41 @@ pub(super) fn execute(thread: &Thread, base: Option<Frame>) -> Resumption {
             }
         };
     }
-    macro_rules! int { ($op:ident) => { arithmetic!(ints, $op, frame.get(pc.c)) } }
-    macro_rules! int_const { ($op:ident) => { arithmetic!(ints, $op, pc.d() as i32) } }
-    macro_rules! long { ($op:ident) => { arithmetic!(longs, $op, frame.get(pc.c)) } }
-    macro_rules! long_const { ($op:ident) => { arithmetic!(longs, $op, (pc.d() as i32).into()) } }
-    macro_rules! float { ($op:ident) => { arithmetic!(floats, $op, frame.get(pc.c)) } }
-    macro_rules! double { ($op:ident) => { arithmetic!(doubles, $op, frame.get(pc.c)) } }
-    macro_rules! convert { ($from:ty, $to:ty) => { frame.set(pc.a, frame.get::<$from>(pc.b) as $to) } }
+    macro_rules! int {
+        ($op:ident) => {
+            arithmetic!(ints, $op, frame.get(pc.c))
+        };
+    }
+    macro_rules! int_const {
+        ($op:ident) => {
+            arithmetic!(ints, $op, pc.d() as i32)
+        };
+    }
+    macro_rules! long {
+        ($op:ident) => {
+            arithmetic!(longs, $op, frame.get(pc.c))
+        };
+    }
+    macro_rules! long_const {
+        ($op:ident) => {
+            arithmetic!(longs, $op, (pc.d() as i32).into())
+        };
+    }
+    macro_rules! float {
+        ($op:ident) => {
+            arithmetic!(floats, $op, frame.get(pc.c))
+        };
+    }
+    macro_rules! double {
+        ($op:ident) => {
+            arithmetic!(doubles, $op, frame.get(pc.c))
+        };
+    }
+    macro_rules! convert {
+        ($from:ty, $to:ty) => {
+            frame.set(pc.a, frame.get::<$from>(pc.b) as $to)
+        };
+    }
     macro_rules! compare {
         ($type:ty) => {
             frame.set(pc.a, compare::<$type>(frame.get(pc.b), frame.get(pc.c), pc.d() as i32))
@@ -94,8 +122,16 @@ pub(super) fn execute(thread: &Thread, base: Option<Frame>) -> Resumption {
             object.set::<$type>(offset, frame.get(pc.a))
         }};
     }
-    macro_rules! field { () => { (non_null!(pc.b), pc.d() as usize) } }
-    macro_rules! static_field { () => { (Ref::NULL, pc.d() as usize) } }
+    macro_rules! field {
+        () => {
+            (non_null!(pc.b), pc.d() as usize)
+        };
+    }
+    macro_rules! static_field {
+        () => {
+            (Ref::NULL, pc.d() as usize)
+        };
+    }
     // Whether the object `b` is an instance of the class `d`, or `None` for null.
     macro_rules! type_test {
         () => {{

@@ -50,7 +50,9 @@ fn prepare(frame: Frame, bci: Bci, height: usize) -> &'static Code {
     }
     if height > method.max_locals.into() {
         // Compiled code drops a local that the bytecode has read for the last time, but here that read is yet to come.
-        translate::aliases_before(method, bci).into_iter().for_each(|(own, alias)| frame.set(alias, frame.get::<Slot>(own)));
+        translate::aliases_before(method, bci)
+            .into_iter()
+            .for_each(|(own, alias)| frame.set(alias, frame.get::<Slot>(own)));
     }
     frame.translation().first_at(bci)
 }

@@ -236,7 +236,9 @@ impl Translator {
     fn copy(&mut self, to: Operand, from: Source) {
         match from {
             Source::At(from) if from != to => self.emit(Op::Move, [to, from, 0], [NOTHING; 2]),
-            Source::Const(Slot(bits)) => self.emit(Op::Const, [to, 0, 0], [bits, bits >> 32].map(|half| Word::Value(half as u32))),
+            Source::Const(Slot(bits)) => {
+                self.emit(Op::Const, [to, 0, 0], [bits, bits >> 32].map(|half| Word::Value(half as u32)))
+            }
             Source::At(_) | Source::Filler => {}
         }
     }
@@ -424,7 +426,8 @@ fn survey(method: MethodRef) -> (Vec<Role>, bool) {
         if !is_reached_in_line {
             raise(bci, Role::BlockStart);
         }
-        instruction.for_each_target(|target| raise(target, if target <= bci { Role::LoopHeader } else { Role::BlockStart }));
+        instruction
+            .for_each_target(|target| raise(target, if target <= bci { Role::LoopHeader } else { Role::BlockStart }));
         takes_locks |= instruction == Instruction::MonitorEnter;
         is_reached_in_line = instruction.falls_through();
     }

@@ -178,12 +178,14 @@ impl Blob {
 
     /// The innermost first.
     pub fn java_frames(self, site: &Site) -> impl Iterator<Item = JavaFrame> + use<> {
-        self.positions(site).map(|position| JavaFrame { method: method_of(MethodId(position.method)), bci: position.bci as u16 })
+        self.positions(site)
+            .map(|position| JavaFrame { method: method_of(MethodId(position.method)), bci: position.bci as u16 })
     }
 
     /// The places of the narrow references, and those of the wide ones.
     pub fn references(self, site: &Site) -> [impl Iterator<Item = Location> + use<>; 2] {
-        let unpack = |&word: &u32| if word & IN_REGISTER == 0 { Location::Stack(word) } else { Location::General(word as u8) };
+        let unpack =
+            |&word: &u32| if word & IN_REGISTER == 0 { Location::Stack(word) } else { Location::General(word as u8) };
         [0, 1].map(|part| self.table::<u32>(2)[site.map[part] as usize..site.map[part + 1] as usize].iter().map(unpack))
     }
 

@@ -86,7 +86,8 @@ impl Broker {
         let (options, kind) = (&jit().options, usize::from(osr.is_some()));
         let mut state = self.state.lock();
         let history = state.history(method);
-        if !(history.is_pending[kind] || history.refused.contains(&osr) || osr.is_none() && method.has_compiled_code()) {
+        if !(history.is_pending[kind] || history.refused.contains(&osr) || osr.is_none() && method.has_compiled_code())
+        {
             history.is_pending[kind] = true;
             let task = Task { id: 0, method, osr, attempt: history.compilations, events_known: 0 };
             state.watched += usize::from(Watcher::is_wanted(options, method));
@@ -97,11 +98,14 @@ impl Broker {
         state.threads += usize::from(needs_thread);
         drop(state);
         if needs_thread {
-            let started = thread.blocking(|| threads::spawn("jit compiler", COMPILER_STACK, |thread| jit().broker.work(thread)));
+            let started =
+                thread.blocking(|| threads::spawn("jit compiler", COMPILER_STACK, |thread| jit().broker.work(thread)));
             started.unwrap_or_else(|error| fatal(format_args!("cannot start a compiler thread: {error}")));
         }
         if options.batch || options.mode == Mode::Compile {
-            thread.blocking(|| self.task_ended.wait_while(&mut self.state.lock(), |state| state.history(method).is_pending[kind]));
+            thread.blocking(|| {
+                self.task_ended.wait_while(&mut self.state.lock(), |state| state.history(method).is_pending[kind])
+            });
         }
     }
 

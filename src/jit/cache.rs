@@ -72,7 +72,9 @@ impl Cache {
             contents.dependents.entry(hierarchy::context(assumption).id()).or_default().push((task.id, *assumption));
         }
         let (code_size, constants) = (code.bytes.len() as u32, std::mem::take(constants));
-        contents.installed.insert(task.id, Installed { task, blob, memory, code_size, constants, is_entrant: true, traps: 0 });
+        contents
+            .installed
+            .insert(task.id, Installed { task, blob, memory, code_size, constants, is_entrant: true, traps: 0 });
         contents.entrant.entry(task.method.id()).or_default().push(task.id);
         if task.osr.is_none() {
             task.method.entry.store(blob.entry(), Release);
@@ -111,7 +113,8 @@ impl Cache {
             broken.iter().for_each(|&id| contents.retire(id));
             contents.forget_assumptions(&broken);
             for thread in threads {
-                let frames: Vec<_> = compiled_frames(thread).filter(|frame| broken.contains(&frame.blob.id())).collect();
+                let frames: Vec<_> =
+                    compiled_frames(thread).filter(|frame| broken.contains(&frame.blob.id())).collect();
                 frames.iter().for_each(|frame| frame.invalidate(thread));
             }
         });
@@ -126,7 +129,8 @@ impl Cache {
             let mut contents = self.0.lock();
             let frames = threads.iter().flat_map(|thread| compiled_frames(thread));
             let running: FxHashSet<u32> = frames.map(|frame| frame.blob.id()).collect();
-            let dead: Vec<_> = contents.installed.extract_if(|id, code| !code.is_entrant && !running.contains(id)).collect();
+            let dead: Vec<_> =
+                contents.installed.extract_if(|id, code| !code.is_entrant && !running.contains(id)).collect();
             contents.forget_assumptions(&dead.iter().map(|(id, _)| *id).collect());
             for (_, code) in dead {
                 contents.memory.remove(code.memory);

@@ -16,7 +16,8 @@ use crate::runtime::{Class, Slot, Thread, arrays, memory, monitor};
 pub fn interpret(call: StubCall) -> Continuation {
     let method = method_of(MethodId(call.read(Location::General(0)).to()));
     let kinds = method.argument_kinds.iter().copied();
-    let arguments = argument_locations(kinds.clone()).zip(kinds).map(|(place, kind)| call.read(place).narrowed(kind.on_stack()));
+    let arguments =
+        argument_locations(kinds.clone()).zip(kinds).map(|(place, kind)| call.read(place).narrowed(kind.on_stack()));
     finish_java_call(call, call.thread.frames.top(), || interpreter::call(call.thread, method, arguments))
 }
 
@@ -78,9 +79,9 @@ fn perform(thread: &Thread, call: RuntimeCall, first: Slot, second: Slot, caller
     Ok(match call {
         RuntimeCall::Poll if thread.is_beyond_native_limit(caller_sp) => return Err(thread.overflow()),
         RuntimeCall::Poll => {
-thread.poll();
-Slot(0)
-}
+            thread.poll();
+            Slot(0)
+        }
         RuntimeCall::NewInstance => thread.new_instance(class(first))?.into(),
         RuntimeCall::NewArray => thread.new_array(class(first), second.to())?.into(),
         RuntimeCall::NewMultiArray => {
@@ -89,14 +90,14 @@ Slot(0)
         }
         RuntimeCall::InitializeClass => class(first).initialize(thread)?.into(),
         RuntimeCall::MonitorEnter => {
-monitor::enter(thread, object);
-Slot(0)
-}
+            monitor::enter(thread, object);
+            Slot(0)
+        }
         RuntimeCall::MonitorExit => monitor::exit_if_held(thread, object).into(),
         RuntimeCall::WakeContender => {
-monitor::wake_contender(object);
-Slot(0)
-}
+            monitor::wake_contender(object);
+            Slot(0)
+        }
         RuntimeCall::IdentityHash => memory::identity_hash(object).into(),
         RuntimeCall::Clone => thread.clone_object(object)?.into(),
         RuntimeCall::Throw => return Err(thread.raise(object)),

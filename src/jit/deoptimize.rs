@@ -103,7 +103,9 @@ impl<'a> Rebuilder<'a> {
         let class = class_of(object.class);
         let content = || object.fields.first().map_or(Slot(0), |field| self.value(field.2));
         let cached = object.is_cached_box.then(|| cached_box(class, content())).flatten();
-        cached.unwrap_or_else(|| self.thread.allocate_without_collecting(class, object.array_length.map(|length| length as usize)))
+        cached.unwrap_or_else(|| {
+            self.thread.allocate_without_collecting(class, object.array_length.map(|length| length as usize))
+        })
     }
 
     fn value(&self, value: Value) -> Slot {
@@ -132,7 +134,8 @@ impl<'a> Rebuilder<'a> {
                 Resume::InCall | Resume::Throwing => Position::Inside(frame.bci),
             };
             let values: Vec<Slot> = frame.values.iter().map(|&value| self.value(value)).collect();
-            caller = Some(push_resumed_frame(self.thread, caller, method_of(frame.method), position, &values, locks_below));
+            caller =
+                Some(push_resumed_frame(self.thread, caller, method_of(frame.method), position, &values, locks_below));
             locks_below += frame.locks.len();
         }
     }

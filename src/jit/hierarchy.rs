@@ -28,7 +28,8 @@ fn agreed<T: PartialEq>(context: ClassRef, property: impl Fn(ClassRef) -> Option
 
 /// The method with code that a receiver of this class runs.
 pub fn select(receiver: ClassRef, method: MethodRef) -> Option<MethodRef> {
-    let target = (receiver.is_concrete() && receiver.is_subtype_of(method.holder())).then(|| method.select(receiver))?;
+    let target =
+        (receiver.is_concrete() && receiver.is_subtype_of(method.holder())).then(|| method.select(receiver))?;
     target.filter(|target| !matches!(target.kind, MethodKind::Abstract | MethodKind::Conflict))
 }
 
@@ -53,7 +54,9 @@ pub fn holds(assumption: &Assumption) -> bool {
 /// Whether a concrete subtype of the context agrees with the assumption.
 pub fn allows(assumption: &Assumption, subtype: ClassRef) -> bool {
     match *assumption {
-        Assumption::UniqueMethod { method, target, .. } => select(subtype, method_of(method)) == Some(method_of(target)),
+        Assumption::UniqueMethod { method, target, .. } => {
+            select(subtype, method_of(method)) == Some(method_of(target))
+        }
         Assumption::UniqueClass { class, .. } => subtype == class_of(class),
     }
 }

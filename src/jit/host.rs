@@ -72,7 +72,9 @@ impl<'a> VmHost<'a> {
             Kind::Long => Constant::Long(value.to()),
             Kind::Float => Constant::Float(value.to()),
             Kind::Double => Constant::Double(value.to()),
-            Kind::Reference => value.to::<Ref>().non_null().map_or(Constant::Null, |object| Constant::Object(self.object_id(object))),
+            Kind::Reference => {
+                value.to::<Ref>().non_null().map_or(Constant::Null, |object| Constant::Object(self.object_id(object)))
+            }
             _ => Constant::Int(value.to()),
         }
     }
@@ -122,7 +124,9 @@ fn is_constant(field: &Field, object: Ref) -> bool {
         _ if !field.access.contains(Access::FINAL) => false,
         // The VM itself writes these.
         (b"java/lang/System", b"in" | b"out" | b"err") => false,
-        (b"java/lang/invoke/CallSite", b"target") => CONSTANT_CALL_SITE.is_instance(object) && !field.load(object).to::<Ref>().is_null(),
+        (b"java/lang/invoke/CallSite", b"target") => {
+            CONSTANT_CALL_SITE.is_instance(object) && !field.load(object).to::<Ref>().is_null()
+        }
         _ if field.is_static() => holder.is_initialized(),
         _ => field.is_trusted_final() || holder.is_trusted() && TRUSTED.contains(&holder.package()),
     }
@@ -193,7 +197,8 @@ impl Host for VmHost<'_> {
 
     fn array_class(&self, element: ClassId) -> ClassId {
         let element = class_of(element);
-        let make = || self.thread.running(|| element.array_class(self.thread)).expect("checked code has few dimensions");
+        let make =
+            || self.thread.running(|| element.array_class(self.thread)).expect("checked code has few dimensions");
         class_id(element.array.get().unwrap_or_else(make))
     }
 
@@ -253,13 +258,15 @@ impl Host for VmHost<'_> {
     fn stable_field(&self, object: Option<ObjectId>, holder: ClassId, offset: u32) -> Option<StableValue> {
         self.thread.running(|| {
             let object = object.map_or(Ref::NULL, |object| Root::at(object.0).get());
-            let mut fields = object.non_null().map_or(class_of(holder), Class::of).ancestry().flat_map(|class| class.fields);
+            let mut fields =
+                object.non_null().map_or(class_of(holder), Class::of).ancestry().flat_map(|class| class.fields);
             let field = fields.find(|field| field.offset == offset && field.is_static() == object.is_null())?;
             // The class's state is read before the value.
             let (is_constant, is_stable) = (is_constant(field, object), field.hints.contains(Hints::STABLE));
             let value = field.load(object);
             let dimensions = field.descriptor.iter().take_while(|&&byte| is_stable && byte == b'[').count();
-            let stable = || StableValue { value: self.constant(value, field.kind), stable_dimensions: dimensions as u8 };
+            let stable =
+                || StableValue { value: self.constant(value, field.kind), stable_dimensions: dimensions as u8 };
             (is_constant || is_stable && value != Slot(0)).then(stable)
         })
     }
@@ -284,7 +291,11 @@ impl Host for VmHost<'_> {
             let kind = kind.filter(|&kind| kind >= INVOKE_VIRTUAL)?;
             Some((polymorphic::member_method(object)?, matches!(kind, INVOKE_VIRTUAL | INVOKE_INTERFACE)))
         })?;
-        Some(call_info(method, if is_dispatched { method.dispatch } else { runtime::Dispatch::Direct }, method.holder()))
+        Some(call_info(
+            method,
+            if is_dispatched { method.dispatch } else { runtime::Dispatch::Direct },
+            method.holder(),
+        ))
     }
 
     fn describe(&self, object: ObjectId) -> String {

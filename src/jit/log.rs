@@ -22,7 +22,8 @@ pub fn compilation(task: &Task, remark: &str) {
         return;
     }
     let is_blocking = remark.is_empty() && (jit.options.batch || jit.options.mode == Mode::Compile);
-    let flags = [(osr.is_some(), '%'), (method.is_synchronized(), 's'), (!method.handlers.is_empty(), '!'), (is_blocking, 'b')];
+    let flags =
+        [(osr.is_some(), '%'), (method.is_synchronized(), 's'), (!method.handlers.is_empty(), '!'), (is_blocking, 'b')];
     let flags: String = flags.iter().map(|&(is_set, letter)| if is_set { letter } else { ' ' }).collect();
     let entry = osr.map_or(String::new(), |osr| format!(" @ {}", osr.bci));
     let (milliseconds, size) = (jit.started.elapsed().as_millis(), method.code.len());

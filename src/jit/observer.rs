@@ -92,7 +92,10 @@ impl fmt::Display for Statistics {
             writeln!(out, "  {name:28} {:9.3} ms {share:5.1}%", 1e3 * spent.as_secs_f64())?;
         }
         writeln!(out, "  compilations: {compilations}, of which {failures} were not installed")?;
-        writeln!(out, "  bytecode, inlined methods included: {bytecode_bytes} bytes; machine code: {code_bytes} bytes")?;
+        writeln!(
+            out,
+            "  bytecode, inlined methods included: {bytecode_bytes} bytes; machine code: {code_bytes} bytes"
+        )?;
         write!(out, "  speed: {:.0} bytes/s", *bytecode_bytes as f64 / time.as_secs_f64().max(f64::MIN_POSITIVE))
     }
 }

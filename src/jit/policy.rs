@@ -81,7 +81,8 @@ pub fn consider_loop(jit: &Jit, thread: &Thread, method: MethodRef, entry: Optio
     let has_loops = !jit.cache.osr_entries(method).is_empty();
     let step = jit.broker.with_history(method, |history| {
         // While calls come and go, the code for the whole method serves better.
-        let is_one_call = std::mem::replace(&mut history.invocations_seen, profile.invocations.get()) == profile.invocations.get();
+        let is_one_call =
+            std::mem::replace(&mut history.invocations_seen, profile.invocations.get()) == profile.invocations.get();
         history.osr_searches = if has_loops { history.osr_searches + 1 } else { 0 };
         (is_one_call, (1..OSR_SEARCHES).contains(&history.osr_searches))
     });

@@ -35,7 +35,8 @@ pub fn can_access_member(
 
 pub(super) fn check_supertype(thread: &Thread, class: ClassRef, supertype: ClassRef) -> Result<()> {
     if !can_access_class(class, supertype) {
-        return thread.throw(&ILLEGAL_ACCESS_ERROR, format_args!("class {class} cannot access its supertype {supertype}"));
+        return thread
+            .throw(&ILLEGAL_ACCESS_ERROR, format_args!("class {class} cannot access its supertype {supertype}"));
     }
     if supertype.attribute("PermittedSubclasses").is_some() && !supertype.lists("PermittedSubclasses", class) {
         let message = format_args!("class {class} cannot inherit from sealed class {supertype}");
@@ -54,7 +55,8 @@ impl Class {
     /// The host of the class's nest. A class whose claim does not hold is its own host.
     pub fn nest_host(&'static self, thread: &Thread) -> ClassRef {
         self.known_nest_host().unwrap_or_else(|| {
-            let claimed = self.claimed_nest_host().and_then(|index| thread.ignoring(resolve::class(thread, self, index)));
+            let claimed =
+                self.claimed_nest_host().and_then(|index| thread.ignoring(resolve::class(thread, self, index)));
             self.join_nest(claimed)
         })
     }

@@ -111,7 +111,8 @@ fn fail_copy(thread: &Thread, from: Place, to: Place, length: i32) -> Result<()>
     }
     let (source, target) = (Class::of(from.array), Class::of(to.array));
     let mismatch = |message: String| thread.throw(&ARRAY_STORE_EXCEPTION, format_args!("arraycopy: {message}"));
-    let outside = |message: String| thread.throw(&ARRAY_INDEX_OUT_OF_BOUNDS_EXCEPTION, format_args!("arraycopy: {message}"));
+    let outside =
+        |message: String| thread.throw(&ARRAY_INDEX_OUT_OF_BOUNDS_EXCEPTION, format_args!("arraycopy: {message}"));
     let elements = |class: ClassRef| match class.element_kind {
         Kind::Reference => "object array",
         primitive => primitive.name(),

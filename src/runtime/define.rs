@@ -137,10 +137,10 @@ fn build(
         constants: Constants(arena::copy(&file.constants.0)),
         resolved: arena::cells(file.constants.0.len()),
         attributes: arena::copy(&file.attributes),
-        bootstrap_methods: arena::collect(bootstrap_methods.map(|method| BootstrapMethod {
-            handle: method.handle,
-            arguments: arena::copy(&method.arguments),
-        })),
+        bootstrap_methods: arena::collect(
+            bootstrap_methods
+                .map(|method| BootstrapMethod { handle: method.handle, arguments: arena::copy(&method.arguments) }),
+        ),
         state: (State::Loaded as u8).into(),
         ..place.blank(name, loader, superclass, file.access, layout.shape, !is_interface)
     });
@@ -233,7 +233,8 @@ impl Place {
         supertypes.sort_unstable_by_key(|class| class.id());
         supertypes.dedup();
         if supertypes.len() > Supertypes::LIMIT {
-            return thread.throw(&LINKAGE_ERROR, format_args!("a class has more than {} supertypes", Supertypes::LIMIT));
+            return thread
+                .throw(&LINKAGE_ERROR, format_args!("a class has more than {} supertypes", Supertypes::LIMIT));
         }
         let address = arena::allocate(size_of::<Class>() + vtable_length * size_of::<MethodLink>()) as usize as u32;
         Ok(Place { address, vtable_length, supertypes })

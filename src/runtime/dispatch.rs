@@ -98,7 +98,8 @@ pub(super) fn maximally_specific(
     name: &[u8],
     descriptor: &[u8],
 ) -> SmallVec<[MethodRef; 4]> {
-    let declared = types.filter(|class| class.is_interface()).filter_map(|class| class.declared_method(name, descriptor));
+    let declared =
+        types.filter(|class| class.is_interface()).filter_map(|class| class.declared_method(name, descriptor));
     let all: SmallVec<[MethodRef; 4]> = declared.filter(|method| is_virtual(method)).collect();
     let is_overridden =
         |method: MethodRef| all.iter().any(|&other| other != method && other.holder().is_subtype_of(method.holder()));

@@ -210,7 +210,8 @@ fn set_backtrace(throwable: Ref, array: Ref, trace: &[u32]) {
 pub fn backtrace(throwable: Ref) -> Vec<stack::JavaFrame> {
     let pairs = BACKTRACE.get(throwable).non_null().map_or(&[][..], |array| array.elements::<u32>().as_chunks().0);
     // SAFETY: `trace` wrote a method's address first in each pair.
-    let frame = |&[method, bci]: &[u32; 2]| stack::JavaFrame { method: unsafe { super::arena::at(method) }, bci: bci as Bci };
+    let frame =
+        |&[method, bci]: &[u32; 2]| stack::JavaFrame { method: unsafe { super::arena::at(method) }, bci: bci as Bci };
     pairs.iter().map(frame).collect()
 }
 

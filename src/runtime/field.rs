@@ -91,7 +91,8 @@ pub(super) fn lay_out(file: &ClassFile<'static>, superclass: Option<ClassRef>, i
 
     let inherited = superclass.map_or(Layout::Instance, |superclass| superclass.shape.layout);
     let layout = strength(file.name).filter(|_| is_trusted).map_or(inherited, Layout::Weak);
-    let shape = Shape { layout, element_shift: 0, words: end.div_ceil(WORD as u32), references: arena::copy(&references) };
+    let shape =
+        Shape { layout, element_shift: 0, words: end.div_ceil(WORD as u32), references: arena::copy(&references) };
     InstanceLayout { fields: arena::collect(fields), shape, end }
 }
 

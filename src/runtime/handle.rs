@@ -51,7 +51,10 @@ impl Thread {
     pub fn handle(&self, value: Ref) -> Handle<'_> {
         let handles = &self.handles;
         if handles.top.get() == handles.end.get() {
-            super::exceptions::fatal(format_args!("native code holds more than {} local references", handles.slots().len()));
+            super::exceptions::fatal(format_args!(
+                "native code holds more than {} local references",
+                handles.slots().len()
+            ));
         }
         handles.top.update(|top| top + size_of::<Ref>());
         let slot = handles.slots().last().expect("a slot has just been added");

@@ -137,7 +137,9 @@ impl Thread {
         let copy = self.allocate(class, length)?;
         let bytes = copy.words() * WORD - HEADER_SIZE;
         // SAFETY: the objects are distinct and of one size. A fresh object needs no card marks.
-        unsafe { std::ptr::copy_nonoverlapping(original.get().field::<u8>(HEADER_SIZE), copy.field(HEADER_SIZE), bytes) };
+        unsafe {
+            std::ptr::copy_nonoverlapping(original.get().field::<u8>(HEADER_SIZE), copy.field(HEADER_SIZE), bytes)
+        };
         Ok(copy)
     }
 }

@@ -136,7 +136,8 @@ fn acquire_contended(thread: &Thread) -> Ref {
             std::hint::spin_loop();
         }
         let mut waiters = queue(object);
-        if object.mark().fetch_update(AcqRel, Relaxed, |mark| (mark & LOCKED != 0).then_some(mark | CONTENDED)).is_ok() {
+        if object.mark().fetch_update(AcqRel, Relaxed, |mark| (mark & LOCKED != 0).then_some(mark | CONTENDED)).is_ok()
+        {
             waiters.push(Waiter { thread: current(), awaits_notify: false });
             drop(waiters);
             thread.await_signal(Status::Blocked, Signals::MONITOR, None);
@@ -207,7 +208,8 @@ pub fn wait(thread: &Thread, object: Ref, timeout: Option<Duration>) -> Result<(
     queue(object).push(Waiter { thread: current(), awaits_notify: true });
     release(object);
 
-    let (status, deadline) = (if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting }, deadline(timeout));
+    let (status, deadline) =
+        (if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting }, deadline(timeout));
     let was_notified = loop {
         let signals = thread.await_signal(status, Signals::MONITOR | Signals::INTERRUPT, deadline);
         if signals.contains(Signals::MONITOR) {

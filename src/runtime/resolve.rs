@@ -242,7 +242,8 @@ pub fn known_call(caller: MethodRef, bci: Bci, kind: InvokeKind, index: u16) -> 
         Some(declaration) => {
             // SAFETY: `call` records a link for a signature-polymorphic method.
             let linked: Option<&CallLink> = unsafe { from.cached(index) };
-            let intrinsic = || Some(CallLink { method: polymorphic::intrinsic(declaration, descriptor)?, appendix: None });
+            let intrinsic =
+                || Some(CallLink { method: polymorphic::intrinsic(declaration, descriptor)?, appendix: None });
             linked.copied().or_else(intrinsic).map(|link| link.call(named))
         }
         None => find_call(from, index, named, kind, Class::known_nest_host).ok(),
@@ -270,7 +271,8 @@ fn find_call(
         Some(method) => method,
         None => {
             if named.is_interface() != matches!(from.constants.get(index), PoolEntry::InterfaceMethod { .. }) {
-                let (found, expected) = if named.is_interface() { ("interface", "class") } else { ("class", "interface") };
+                let (found, expected) =
+                    if named.is_interface() { ("interface", "class") } else { ("class", "interface") };
                 let message = format!("Found {found} {named}, but {expected} was expected");
                 return Err((&INCOMPATIBLE_CLASS_CHANGE_ERROR, message));
             }

@@ -82,7 +82,9 @@ impl Thread {
             threads.iter().for_each(|thread| thread.context.stack_limit.store(usize::MAX, SeqCst));
             threads.iter().for_each(|thread| thread.await_stop());
             let result = work(&threads);
-            threads.iter().for_each(|thread| thread.context.stack_limit.store(thread.native_limit.load(Relaxed), Relaxed));
+            threads
+                .iter()
+                .for_each(|thread| thread.context.stack_limit.store(thread.native_limit.load(Relaxed), Relaxed));
             STOP_REQUESTED.store(false, SeqCst);
             result
         })

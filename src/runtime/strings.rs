@@ -26,12 +26,17 @@ impl Content<'_> {
 
     fn from_units(units: impl Iterator<Item = u16> + Clone) -> Content<'static> {
         let is_utf16 = units.clone().any(|unit| unit > 0xff);
-        let bytes = if is_utf16 { units.flat_map(u16::to_ne_bytes).collect() } else { units.map(|unit| unit as u8).collect() };
+        let bytes =
+            if is_utf16 { units.flat_map(u16::to_ne_bytes).collect() } else { units.map(|unit| unit as u8).collect() };
         Content { bytes, is_utf16 }
     }
 
     fn from_modified_utf8(bytes: &[u8]) -> Content<'_> {
-        if bytes.is_ascii() { Content { bytes: bytes.into(), is_utf16: false } } else { Content::from_units(decode(bytes)) }
+        if bytes.is_ascii() {
+            Content { bytes: bytes.into(), is_utf16: false }
+        } else {
+            Content::from_units(decode(bytes))
+        }
     }
 
     fn allocate(&self, thread: &Thread) -> Result<Ref> {

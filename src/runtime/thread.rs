@@ -85,7 +85,10 @@ thread_local! {
 impl Thread {
     pub(super) fn new() -> Thread {
         Thread {
-            context: Context { stubs: tiering().map(|tiering| tiering.stubs()).unwrap_or_default(), ..Context::default() },
+            context: Context {
+                stubs: tiering().map(|tiering| tiering.stubs()).unwrap_or_default(),
+                ..Context::default()
+            },
             frames: FrameStack::default(),
             exit: Cell::new(std::ptr::null()),
             patched_returns: RefCell::default(),
@@ -183,7 +186,11 @@ impl Thread {
         let hold = |(&kind, value): (&Kind, &Slot)| (kind == Kind::Reference).then(|| self.handle(value.to()));
         let handles: SmallVec<[Option<Handle>; 8]> = kinds.iter().zip(values).map(hold).collect();
         work()?;
-        Ok(handles.iter().zip(values).map(|(held, &value)| held.as_ref().map_or(value, |held| held.get().into())).collect())
+        Ok(handles
+            .iter()
+            .zip(values)
+            .map(|(held, &value)| held.as_ref().map_or(value, |held| held.get().into()))
+            .collect())
     }
 
     /// Whether `bytes` more of the native stack may be used.

@@ -51,7 +51,8 @@ impl Hierarchy for View<'_> {
     fn is_protected_elsewhere(&mut self, class: &[u8], Member { name, descriptor, .. }: Member) -> bool {
         let Some(named) = self.class.ancestry().skip(1).find(|ancestor| ancestor.name == class) else { return false };
         let field = named.find_field(name, descriptor).map(|field| (field.holder(), field.access));
-        let found = field.or_else(|| named.find_method(name, descriptor).map(|method| (method.holder(), method.access)));
+        let found =
+            field.or_else(|| named.find_method(name, descriptor).map(|method| (method.holder(), method.access)));
         found.is_some_and(|(holder, access)| access.contains(Access::PROTECTED) && !holder.is_in_package_of(self.class))
     }
 

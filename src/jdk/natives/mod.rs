@@ -14,6 +14,8 @@ static TABLES: &[Table] = &[];
 pub fn find(method: MethodRef) -> Option<NativeFunction> {
     let class = method.holder();
     let classes = TABLES.iter().flat_map(|table| table.iter()).filter(|(name, _)| name.as_bytes() == class.name);
-    let names = |key: &str| key.as_bytes().strip_prefix(method.name).is_some_and(|rest| rest.is_empty() || rest == method.descriptor);
+    let names = |key: &str| {
+        key.as_bytes().strip_prefix(method.name).is_some_and(|rest| rest.is_empty() || rest == method.descriptor)
+    };
     classes.flat_map(|(_, methods)| *methods).find(|(key, _)| class.is_trusted() && names(key)).map(|entry| entry.1)
 }
