@@ -110,7 +110,7 @@ fn prepared(thread: &Thread, target: Option<MethodRef>) -> Result<MethodRef> {
 fn binding(method: MethodRef) -> &'static OnceLock<Option<NativeFunction>> {
     const CHUNK: usize = 256;
     type Chunk = Box<[OnceLock<Option<NativeFunction>>; CHUNK]>;
-    static CHUNKS: [OnceLock<Chunk>; 1024] = [const { OnceLock::new() }; 1024];
+    static CHUNKS: [OnceLock<Chunk>; Method::MAX_BINDINGS / CHUNK] = [const { OnceLock::new() }; _];
     let chunk =
         CHUNKS.get(method.binding as usize / CHUNK).unwrap_or_else(|| fatal(format_args!("too many native methods")));
     &chunk.get_or_init(|| Box::new([const { OnceLock::new() }; CHUNK]))[method.binding as usize % CHUNK]

@@ -1,5 +1,6 @@
 //! The user's JDK: finding it, booting it, and serving its native libraries.
 
+pub mod jni;
 pub mod locate;
 pub mod natives;
 pub mod options;

@@ -5,8 +5,16 @@ use std::mem::offset_of;
 
 use smallvec::SmallVec;
 
-use super::{Context, Slot, Thread};
+use super::arena::List;
+use super::{Context, MethodRef, Slot, Thread};
 use crate::classfile::Kind;
+
+/// A native library that has been loaded, by this process or by the one that made its snapshot.
+pub struct SharedObject {
+    pub path: &'static [u8],
+    /// The native methods that have set it up.
+    pub initializers: List<MethodRef>,
+}
 
 #[derive(Default)]
 #[repr(C)]

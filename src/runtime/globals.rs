@@ -17,6 +17,7 @@ pub struct Globals {
     pub(super) primitives: [Link<Class>; Kind::Void as usize + 1],
     pub(super) strings: Mutex<InternTable>,
     pub(super) polymorphic_methods: List<MethodRef>,
+    pub boot_libraries: List<&'static super::foreign::SharedObject>,
     /// How many methods have a place in the table of native bindings.
     pub(super) bindings: std::sync::atomic::AtomicU32,
     /// The classes whose mirrors wait for `java.base` to be defined.
@@ -52,6 +53,7 @@ pub fn create_arenas(fill: bool) -> io::Result<()> {
             primitives: Default::default(),
             strings: Mutex::new(InternTable::new()),
             polymorphic_methods: List::default(),
+            boot_libraries: List::default(),
             bindings: 0.into(),
             early_classes: List::default(),
         };

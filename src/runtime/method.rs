@@ -127,6 +127,9 @@ impl Method {
     /// The entry of a method without code. The code arena starts with the stub that calls the interpreter.
     pub const INTERPRETED: usize = CODE.start;
 
+    /// The size of the tables that [`Method::binding`] indexes.
+    pub const MAX_BINDINGS: usize = 1 << 18;
+
     /// A method without code. `name` and `descriptor` are in the arena.
     pub(super) fn new(name: &'static [u8], descriptor: &'static [u8], access: Access, kind: MethodKind) -> Method {
         let receiver = (!access.contains(Access::STATIC)).then_some(Kind::Reference);

@@ -79,11 +79,21 @@ pub fn from_modified_utf8(thread: &Thread, bytes: &[u8]) -> Result<Ref> {
     Content::from_modified_utf8(bytes).allocate(thread)
 }
 
-pub fn to_utf16(string: Ref) -> Vec<u16> {
-    match Content::of(string) {
-        Content { bytes, is_utf16: true } => bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
-        Content { bytes, is_utf16: false } => bytes.iter().map(|&byte| byte.into()).collect(),
+/// The number of UTF-16 units.
+pub fn length(string: Ref) -> usize {
+    VALUE.get(string).length() >> u8::from(IS_UTF16.get(string))
+}
+
+pub fn utf16_range(string: Ref, range: std::ops::Range<usize>) -> Vec<u16> {
+    let Content { bytes, is_utf16 } = Content::of(string);
+    match is_utf16 {
+        true => bytes.as_chunks().0[range].iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
+        false => bytes[range].iter().map(|&byte| byte.into()).collect(),
     }
+}
+
+pub fn to_utf16(string: Ref) -> Vec<u16> {
+    utf16_range(string, 0..length(string))
 }
 
 pub fn to_rust(string: Ref) -> String {

@@ -1,6 +1,9 @@
 //! The methods of the JDK that the VM implements in Rust. Each file lists its own in a table made with [`natives!`].
 
 pub mod binding;
+mod unsafe_access;
+pub mod unsafe_classes;
+mod unsafe_system;
 
 use binding::Table;
 
@@ -8,7 +11,8 @@ use crate::runtime::MethodRef;
 use crate::runtime::services::NativeFunction;
 
 /// One line for each file's table.
-static TABLES: &[Table] = &[];
+static TABLES: &[Table] =
+    &[unsafe_access::NATIVES, unsafe_classes::NATIVES, unsafe_system::NATIVES, super::jni::libraries::NATIVES];
 
 /// The VM's function for a method of the boot loader, if it has one.
 pub fn find(method: MethodRef) -> Option<NativeFunction> {

@@ -1,0 +1,73 @@
+//! Calls of Java methods from native code.
+
+use smallvec::SmallVec;
+
+use super::boundary::{FromC, Word};
+use super::variadic::VaList;
+use crate::classfile::Kind;
+use crate::heap::Ref;
+use crate::jdk::natives::binding::NonNull;
+use crate::jdk::natives::unsafe_classes::allocate_instance;
+use crate::runtime::{ClassRef, MethodRef, Result, Slot, Thread};
+
+/// The arguments that native code passes to a method. Their kinds must be those of its parameters.
+pub trait ArgumentList {
+    fn take(&mut self, kind: Kind) -> Slot;
+}
+
+impl FromC for VaList {
+    fn from_c(_: &Thread, word: Word) -> Result<VaList> {
+        // SAFETY: a `va_list` is passed as its address.
+        Ok(unsafe { (word.general as *const VaList).read() })
+    }
+}
+
+impl ArgumentList for VaList {
+    fn take(&mut self, kind: Kind) -> Slot {
+        // SAFETY: the trait's invariant.
+        let word = Word::from_bits(unsafe { VaList::take(self, kind.is_floating()) });
+        // C promotes a float to a double.
+        if kind == Kind::Float { (word.to_java(Kind::Double).to::<f64>() as f32).into() } else { word.to_java(kind) }
+    }
+}
+
+/// An array of `jvalue`s.
+pub type Values = *mut usize;
+
+impl ArgumentList for Values {
+    fn take(&mut self, kind: Kind) -> Slot {
+        // SAFETY: the trait's invariant.
+        let bits = unsafe { self.read() };
+        *self = self.wrapping_add(1);
+        Word::from_bits(bits).to_java(kind)
+    }
+}
+
+fn gather(method: MethodRef, receiver: Ref, mut list: impl ArgumentList) -> SmallVec<[Slot; 8]> {
+    let receiver = (!method.is_static()).then_some(receiver.into());
+    let parameters = &method.argument_kinds[usize::from(!method.is_static())..];
+    receiver.into_iter().chain(parameters.iter().map(|&kind| list.take(kind))).collect()
+}
+
+/// Serves for static methods too, whose class takes the place of the receiver.
+pub fn invoke<L: ArgumentList>(thread: &Thread, receiver: Ref, method: MethodRef, list: L) -> Result<Word> {
+    let result = thread.invoke(method, &gather(method, receiver, list))?;
+    Ok(Word::from_java(thread, method.result, result))
+}
+
+pub fn invoke_directly<L: ArgumentList>(
+    thread: &Thread,
+    NonNull(receiver): NonNull,
+    _class: Ref,
+    method: MethodRef,
+    list: L,
+) -> Result<Word> {
+    let result = thread.call(method, &gather(method, receiver, list))?;
+    Ok(Word::from_java(thread, method.result, result))
+}
+
+pub fn new_object<L: ArgumentList>(thread: &Thread, class: ClassRef, constructor: MethodRef, list: L) -> Result<Ref> {
+    let object = thread.handle(allocate_instance(thread, class)?);
+    thread.call(constructor, &gather(constructor, object.get(), list))?;
+    Ok(object.get())
+}

@@ -1,0 +1,134 @@
+//! The symbols that the JDK's native libraries import from `libjvm.so`. All must exist for a library to load.
+
+use std::ffi::{c_char, c_int, c_void};
+
+use parking_lot::RawMutex;
+use parking_lot::lock_api::RawMutex as _;
+
+use super::boundary::{Word, enter, unsupported};
+use super::variadic::VaList;
+
+unsafe extern "C" {
+    fn vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, arguments: *mut VaList) -> c_int;
+    fn vfprintf(file: *mut libc::FILE, format: *const c_char, arguments: *mut VaList) -> c_int;
+}
+
+/// Unlike C's, it answers -1 if the text does not fit.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn jio_vsnprintf(
+    buffer: *mut c_char,
+    size: usize,
+    format: *const c_char,
+    arguments: *mut VaList,
+) -> c_int {
+    // SAFETY: the caller keeps the contract of C's function.
+    let length = unsafe { vsnprintf(buffer, size, format, arguments) };
+    if (length as usize) < size { length } else { -1 }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn jio_vfprintf(file: *mut libc::FILE, format: *const c_char, arguments: *mut VaList) -> c_int {
+    // SAFETY: the caller keeps the contract of C's function.
+    unsafe { vfprintf(file, format, arguments) }
+}
+
+variadic!(#[unsafe(no_mangle)] fn jio_snprintf = jio_vsnprintf, 3, "rcx");
+variadic!(#[unsafe(no_mangle)] fn jio_fprintf = jio_vfprintf, 2, "rdx");
+
+#[unsafe(export_name = "JVM_NanoTime")]
+extern "C" fn nano_time() -> i64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is valid.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec * 1_000_000_000 + time.tv_nsec
+}
+
+#[unsafe(export_name = "JVM_ActiveProcessorCount")]
+extern "C" fn processor_count() -> i32 {
+    std::thread::available_parallelism().map_or(1, |count| count.get() as i32)
+}
+
+#[unsafe(export_name = "JVM_FindLibraryEntry")]
+unsafe extern "C" fn find_library_entry(library: *mut c_void, name: *const c_char) -> *mut c_void {
+    // SAFETY: the caller keeps the contract of `dlsym`.
+    unsafe { libc::dlsym(library, name) }
+}
+
+#[unsafe(export_name = "JVM_NativePath")]
+extern "C" fn native_path(path: *mut c_char) -> *mut c_char {
+    path
+}
+
+#[unsafe(export_name = "JVM_RawMonitorCreate")]
+extern "C" fn create_monitor() -> Box<RawMutex> {
+    Box::new(RawMutex::INIT)
+}
+
+#[unsafe(export_name = "JVM_RawMonitorDestroy")]
+extern "C" fn destroy_monitor(_: Box<RawMutex>) {}
+
+#[unsafe(export_name = "JVM_RawMonitorEnter")]
+extern "C" fn enter_monitor(monitor: &RawMutex) -> c_int {
+    monitor.lock();
+    0
+}
+
+#[unsafe(export_name = "JVM_RawMonitorExit")]
+unsafe extern "C" fn exit_monitor(monitor: &RawMutex) {
+    // SAFETY: the caller has entered the monitor.
+    unsafe { monitor.unlock() }
+}
+
+#[inline(never)]
+fn refuse(function: &str) -> Word {
+    let _ = enter(|thread| unsupported::<()>(thread, function));
+    Word::from_bits(0)
+}
+
+/// Exports functions that throw an error with their name.
+macro_rules! refused {
+    ($($name:ident)*) => {$(
+        const _: () = {
+            #[unsafe(export_name = concat!("JVM_", stringify!($name)))]
+            extern "C" fn export() -> Word {
+                refuse(concat!("JVM_", stringify!($name)))
+            }
+        };
+    )*};
+}
+
+// Nearly all of these serve a native method that jitvm binds by its Java name, so that its C function never runs.
+refused! {
+    AddModuleExports AddModuleExportsToAll AddModuleExportsToAllUnnamed AddReadsModule AreNestMates ArrayCopy
+    AssertionStatusDirectives BeforeHalt CallStackWalk ConstantPoolGetClassAt ConstantPoolGetClassAtIfLoaded
+    ConstantPoolGetClassRefIndexAt ConstantPoolGetDoubleAt ConstantPoolGetFieldAt ConstantPoolGetFieldAtIfLoaded
+    ConstantPoolGetFloatAt ConstantPoolGetIntAt ConstantPoolGetLongAt ConstantPoolGetMemberRefInfoAt
+    ConstantPoolGetMethodAt ConstantPoolGetMethodAtIfLoaded ConstantPoolGetNameAndTypeRefIndexAt
+    ConstantPoolGetNameAndTypeRefInfoAt ConstantPoolGetSize ConstantPoolGetStringAt ConstantPoolGetTagAt
+    ConstantPoolGetUTF8At CurrentThread CurrentTimeMillis DefineArchivedModules DefineClassWithSource DefineModule
+    DesiredAssertionStatus DumpClassListToFile DumpDynamicArchive DumpThreads FillInStackTrace FindClassFromBootLoader
+    FindClassFromCaller FindClassFromClass FindLoadedClass FindPrimitiveClass FindSignal FreeMemory GC GetAllThreads
+    GetAndClearReferencePendingList GetArrayElement GetArrayLength GetCPClassNameUTF GetCPFieldClassNameUTF
+    GetCPFieldModifiers GetCPFieldSignatureUTF GetCPMethodClassNameUTF GetCPMethodModifiers GetCPMethodNameUTF
+    GetCPMethodSignatureUTF GetCallerClass GetClassAccessFlags GetClassAnnotations GetClassCPEntriesCount
+    GetClassCPTypes GetClassConstantPool GetClassContext GetClassDeclaredConstructors GetClassDeclaredFields
+    GetClassDeclaredMethods GetClassFieldsCount GetClassInterfaces GetClassMethodsCount GetClassModifiers
+    GetClassNameUTF GetClassSignature GetClassSigners GetClassTypeAnnotations GetDeclaredClasses GetDeclaringClass
+    GetEnclosingMethodInfo GetExtendedNPEMessage GetFieldIxModifiers GetFieldTypeAnnotations
+    GetInheritedAccessControlContext GetManagement GetMethodIxArgsSize GetMethodIxByteCode GetMethodIxByteCodeLength
+    GetMethodIxExceptionIndexes GetMethodIxExceptionTableEntry GetMethodIxExceptionTableLength
+    GetMethodIxExceptionsCount GetMethodIxLocalsCount GetMethodIxMaxStack GetMethodIxModifiers GetMethodIxNameUTF
+    GetMethodIxSignatureUTF GetMethodParameters GetMethodTypeAnnotations GetNanoTimeAdjustment GetNestHost
+    GetNestMembers GetPermittedSubclasses GetPrimitiveArrayElement GetProperties GetProtectionDomain
+    GetRandomSeedForDumping GetRecordComponents GetSimpleBinaryName GetStackAccessControlContext GetSystemPackage
+    GetSystemPackages GetTemporaryDirectory GetVmArguments Halt HasReferencePendingList HoldsLock IHashCode
+    InitAgentProperties InitClassName InitStackTraceElement InitStackTraceElementArray InitializeFromArchive
+    InternString Interrupt InvokeMethod IsArrayClass IsCDSDumpingEnabled IsConstructorIx IsDumpingClassList
+    IsHiddenClass IsInterface IsPrimitiveClass IsRecord IsSameClassPackage IsSharingEnabled IsSupportedJNIVersion
+    IsUseContainerSupport IsVMGeneratedMethodIx LatestUserDefinedLoader LoadLibrary LogLambdaFormInvoker
+    LookupDefineClass LookupLambdaProxyClassFromArchive MaxMemory MaxObjectInspectionAge MoreStackWalk NewArray
+    NewInstanceFromConstructor NewMultiArray PhantomReferenceRefersTo RaiseSignal ReferenceClear ReferenceRefersTo
+    RegisterLambdaProxyClassForArchiving RegisterSignal ReleaseUTF ResumeThread SetArrayElement
+    SetBootLoaderUnnamedModule SetClassSigners SetNativeThreadName SetPrimitiveArrayElement SetThreadPriority Sleep
+    StartThread StopThread SupportsCX8 SuspendThread TotalMemory UnloadLibrary WaitForReferencePendingList Yield
+}

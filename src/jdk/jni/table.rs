@@ -1,0 +1,148 @@
+//! The table of JNI functions.
+
+use std::mem::offset_of;
+use std::sync::LazyLock;
+
+use jni_sys::{JNI_VERSION_10, JNINativeInterface_};
+
+use super::boundary::{unsupported, write_out};
+use super::calls::{self, Values};
+use super::variadic::VaList;
+use super::{arrays, classes, invocation, linking, references, strings, throwing};
+use crate::heap::Ref;
+use crate::jdk::natives::binding::NonNull;
+use crate::jdk::natives::unsafe_classes::allocate_instance;
+use crate::runtime::{Class, ClassRef, Thread, mirror, monitor};
+
+macro_rules! index {
+    ($name:ident) => {
+        offset_of!(JNINativeInterface_, v9.$name) / size_of::<usize>()
+    };
+}
+
+type Table = [usize; index!(GetModule) + 1];
+
+/// The `JNIEnv*`. All threads share it, since a function finds its thread without it.
+pub fn env() -> usize {
+    static ENV: LazyLock<Box<Table>> = LazyLock::new(|| Box::new(functions()));
+    std::ptr::from_ref::<Box<Table>>(&ENV) as usize
+}
+
+/// The three ways to pass arguments to one function, in the table's order: variadic, `V` and `A`.
+macro_rules! call_forms {
+    ($function:ident, $fixed:literal, $register:literal) => {{
+        entry!(fn with_list = calls::$function::<VaList>);
+        variadic!(fn with_dots = with_list, $fixed, $register);
+        [with_dots as *const () as usize, with_list as *const () as usize, entry!(calls::$function::<Values>)]
+    }};
+}
+
+fn functions() -> Table {
+    let mut table: Table = [0; _];
+    let mut fill = |first: usize, last: usize, forms: &[usize]| {
+        table[first..=last].iter_mut().zip(forms.iter().cycle()).for_each(|(place, &form)| *place = form);
+    };
+    fill(index!(NewObject), index!(NewObjectA), &call_forms!(new_object, 3, "rcx"));
+    let invoke = call_forms!(invoke, 3, "rcx");
+    fill(index!(CallObjectMethod), index!(CallVoidMethodA), &invoke);
+    fill(index!(CallStaticObjectMethod), index!(CallStaticVoidMethodA), &invoke);
+    fill(index!(CallNonvirtualObjectMethod), index!(CallNonvirtualVoidMethodA), &call_forms!(invoke_directly, 4, "r8"));
+
+    /// Each row gives a function to some entries, or to ranges of them.
+    macro_rules! rows {
+        ($($($first:ident $(..= $last:ident)?)|+ => $function:expr,)*) => {$(
+            let function = entry!($function);
+            $(fill(index!($first), index!($first)$(.max(index!($last)))?, &[function]);)+
+        )*};
+    }
+    rows! {
+        GetVersion => |_: &Thread| JNI_VERSION_10,
+        GetJavaVM => |_: &Thread, out: *mut usize| write_out(out, invocation::java_vm()),
+        RegisterNatives => linking::register,
+        UnregisterNatives => linking::unregister,
+        MonitorEnter => |thread: &Thread, NonNull(object)| monitor::enter(thread, object),
+        MonitorExit => |thread: &Thread, NonNull(object)| monitor::exit(thread, object),
+
+        DefineClass => classes::define,
+        FindClass => classes::find,
+        GetSuperclass => classes::superclass,
+        IsAssignableFrom => classes::is_assignable,
+        GetModule => |_: &Thread, class: ClassRef| mirror::MODULE.get(class.mirror()),
+        AllocObject => allocate_instance,
+        GetObjectClass => |_: &Thread, NonNull(object)| Class::of(object),
+        IsInstanceOf => classes::is_instance,
+        GetMethodID => classes::method::<false>,
+        GetStaticMethodID => classes::method::<true>,
+        GetFieldID => classes::field::<false>,
+        GetStaticFieldID => classes::field::<true>,
+        GetObjectField..=GetDoubleField | GetStaticObjectField..=GetStaticDoubleField => classes::get_field,
+        SetObjectField..=SetDoubleField | SetStaticObjectField..=SetStaticDoubleField => classes::set_field,
+        FromReflectedMethod => |thread: &Thread| unsupported::<Ref>(thread, "FromReflectedMethod"),
+        FromReflectedField => |thread: &Thread| unsupported::<Ref>(thread, "FromReflectedField"),
+        ToReflectedMethod => |thread: &Thread| unsupported::<Ref>(thread, "ToReflectedMethod"),
+        ToReflectedField => |thread: &Thread| unsupported::<Ref>(thread, "ToReflectedField"),
+
+        Throw => throwing::throw,
+        ThrowNew => throwing::throw_new,
+        ExceptionOccurred => Thread::exception,
+        ExceptionCheck => |thread: &Thread| thread.check_exception().is_err(),
+        ExceptionDescribe => throwing::describe,
+        ExceptionClear => |thread: &Thread| _ = thread.take_exception(),
+        FatalError => throwing::fatal_error,
+
+        NewLocalRef => |_: &Thread, object: Ref| object,
+        DeleteLocalRef => references::delete_local,
+        EnsureLocalCapacity => |_: &Thread| (),
+        PushLocalFrame => references::push_frame,
+        PopLocalFrame => references::pop_frame,
+        NewGlobalRef => references::new_global,
+        NewWeakGlobalRef => references::new_weak,
+        DeleteGlobalRef | DeleteWeakGlobalRef => references::delete_global,
+        GetObjectRefType => references::kind,
+        IsSameObject => |_: &Thread, first: Ref, second: Ref| first == second,
+
+        NewString => strings::new,
+        NewStringUTF => strings::new_utf,
+        GetStringLength => strings::length,
+        GetStringUTFLength => strings::utf_length,
+        GetStringChars | GetStringCritical => strings::chars,
+        GetStringUTFChars => strings::utf_chars,
+        ReleaseStringChars | ReleaseStringUTFChars | ReleaseStringCritical => strings::release,
+        GetStringRegion => strings::region,
+        GetStringUTFRegion => strings::utf_region,
+
+        GetArrayLength => |_: &Thread, NonNull(array)| array.length(),
+        NewObjectArray => arrays::new_objects,
+        GetObjectArrayElement => arrays::get_element,
+        SetObjectArrayElement => arrays::set_element,
+        NewBooleanArray => arrays::new_primitives::<0>,
+        NewByteArray => arrays::new_primitives::<1>,
+        NewCharArray => arrays::new_primitives::<2>,
+        NewShortArray => arrays::new_primitives::<3>,
+        NewIntArray => arrays::new_primitives::<4>,
+        NewLongArray => arrays::new_primitives::<5>,
+        NewFloatArray => arrays::new_primitives::<6>,
+        NewDoubleArray => arrays::new_primitives::<7>,
+        GetBooleanArrayElements..=GetDoubleArrayElements => arrays::get_elements,
+        ReleaseBooleanArrayElements..=ReleaseDoubleArrayElements => arrays::release_elements,
+        GetBooleanArrayRegion..=GetDoubleArrayRegion => arrays::get_region,
+        SetBooleanArrayRegion..=SetDoubleArrayRegion => arrays::set_region,
+        GetPrimitiveArrayCritical => arrays::begin_critical,
+        ReleasePrimitiveArrayCritical => arrays::end_critical,
+        NewDirectByteBuffer => arrays::new_direct_buffer,
+        GetDirectBufferAddress => arrays::direct_buffer_address,
+        GetDirectBufferCapacity => arrays::direct_buffer_capacity,
+    }
+    table
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_reserved_entries_are_empty() {
+        let empty: Vec<usize> = (0..).zip(functions()).filter(|entry| entry.1 == 0).map(|entry| entry.0).collect();
+        assert_eq!(empty, [0, 1, 2, 3]);
+    }
+}

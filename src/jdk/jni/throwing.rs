@@ -1,0 +1,31 @@
+//! The JNI functions on exceptions.
+
+use super::boundary::Text;
+use crate::heap::Ref;
+use crate::jdk::natives::binding::NonNull;
+use crate::runtime::known::{self, KnownField, KnownMethod};
+use crate::runtime::{ClassRef, Result, Thread, exceptions, strings, text};
+
+static THREAD_NAME: KnownField<Ref> = KnownField::new(&known::THREAD, "name");
+static PRINT_STACK_TRACE: KnownMethod = KnownMethod::new(&known::THROWABLE, "printStackTrace", "()V");
+
+pub fn throw(thread: &Thread, NonNull(exception): NonNull) {
+    thread.raise(exception);
+}
+
+pub fn throw_new(thread: &Thread, class: ClassRef, message: Option<Text>) -> Result<()> {
+    thread.take_exception();
+    thread.raise(thread.new_exception(class, message.map(|message| text(message.0)).as_deref())?);
+    Ok(())
+}
+
+pub fn describe(thread: &Thread) {
+    if let Some(exception) = thread.take_exception().non_null() {
+        eprint!("Exception in thread \"{}\" ", strings::to_rust(THREAD_NAME.get(thread.object())));
+        thread.ignoring(PRINT_STACK_TRACE.call(thread, &[exception.into()]));
+    }
+}
+
+pub fn fatal_error(_: &Thread, message: Text) {
+    exceptions::fatal(format_args!("fatal error in a native method: {}", text(message.0)))
+}
