@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Acquire;
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize};
 
 use super::arena::{self, Link, List};
+use super::failure::Symbol;
 use super::initialize::State;
 use super::{Field, Loader, Method, MethodRef, Result, Root, Supertypes, Thread, globals, text};
 use crate::classfile::{Access, Attribute, Constants, Kind, attribute, names};
@@ -47,6 +48,8 @@ pub struct Class {
     pub subtypes: List<ClassRef>,
     /// What each entry of the constant pool resolved to, or zero.
     pub(super) resolved: &'static [AtomicU32],
+    /// The symbols that failed to resolve, with their errors.
+    pub(super) failures: List<(Symbol, Root)>,
     pub(super) nest_host: Link<Class>,
     /// The thread that runs the static initializer.
     pub(super) initializer: AtomicUsize,

@@ -274,6 +274,7 @@ impl Place {
             bootstrap_methods: arena::collect([]),
             subtypes: List::default(),
             resolved: arena::collect::<AtomicU32>([]),
+            failures: List::default(),
             nest_host: Link::default(),
             initializer: 0.into(),
             fields_end: HEADER_SIZE as u32,

@@ -47,7 +47,7 @@ crate::known_classes! {
 }
 
 pub static MESSAGE: KnownField<Ref> = KnownField::new(&known::THROWABLE, "detailMessage");
-static CAUSE: KnownField<Ref> = KnownField::new(&known::THROWABLE, "cause");
+pub(super) static CAUSE: KnownField<Ref> = KnownField::new(&known::THROWABLE, "cause");
 /// An int array of methods and bytecode indices.
 static BACKTRACE: KnownField<Ref> = KnownField::new(&known::THROWABLE, "backtrace");
 static DEPTH: KnownField<i32> = KnownField::new(&known::THROWABLE, "depth");
@@ -56,6 +56,8 @@ static MODULE_NAME: KnownField<Ref> = KnownField::new(&MODULE, "name");
 static LOADER_NAME: KnownField<Ref> = KnownField::new(&known::CLASS_LOADER, "nameAndId");
 
 const MAX_TRACE_DEPTH: usize = 1024;
+/// Beside a bytecode index in a backtrace: the frame above has been left out.
+const CALLS_HIDDEN: u32 = 1 << Bci::BITS;
 
 /// Ends the process, for a failure that no Java exception can report.
 pub fn fatal(message: std::fmt::Arguments) -> ! {
@@ -187,12 +189,14 @@ pub fn fill_in_stack_trace(thread: &Thread, throwable: Ref) -> Result<()> {
 /// The methods and bytecode indices of the stack, without the frames that are making `throwable`.
 fn trace(thread: &Thread, throwable: Ref) -> Vec<u32> {
     let class = Class::of(throwable);
-    let (mut trace, mut is_making) = (Vec::with_capacity(64), true);
+    let (mut trace, mut is_making, mut flags) = (Vec::with_capacity(64), true, 0);
     stack::find(thread, |frame| {
         let method = frame.method;
         is_making &= matches!(method.name, b"fillInStackTrace" | b"<init>") && class.is_subtype_of(method.holder());
-        if !is_making && !method.is_hidden() {
-            trace.extend([method.id(), frame.bci.into()]);
+        match (is_making, method.is_hidden()) {
+            (true, _) => {}
+            (false, true) => flags = CALLS_HIDDEN,
+            (false, false) => trace.extend([method.id(), u32::from(frame.bci) | std::mem::take(&mut flags)]),
         }
         (trace.len() == 2 * MAX_TRACE_DEPTH).then_some(())
     });
@@ -213,6 +217,12 @@ pub fn backtrace(throwable: Ref) -> Vec<stack::JavaFrame> {
     let frame =
         |&[method, bci]: &[u32; 2]| stack::JavaFrame { method: unsafe { super::arena::at(method) }, bci: bci as Bci };
     pairs.iter().map(frame).collect()
+}
+
+/// The frame in which a throwable was made, unless that is hidden.
+pub fn throwing_frame(throwable: Ref) -> Option<stack::JavaFrame> {
+    let position = *BACKTRACE.get(throwable).non_null()?.elements::<u32>().get(1)?;
+    (position & CALLS_HIDDEN == 0).then(|| backtrace(throwable)[0])
 }
 
 pub fn throw_null_pointer<T>(thread: &Thread) -> Result<T> {

@@ -38,11 +38,20 @@ impl Class {
     }
 
     pub fn link(&'static self, thread: &Thread) -> Result<()> {
+        self.link_verifying(thread, !self.is_trusted())
+    }
+
+    /// Links a class that the VM has written itself.
+    pub fn link_without_verifying(&'static self, thread: &Thread) -> Result<()> {
+        self.link_verifying(thread, false)
+    }
+
+    fn link_verifying(&'static self, thread: &Thread, verifies: bool) -> Result<()> {
         if !self.is_linked() {
             for supertype in self.superclass.iter().chain(self.interfaces) {
                 supertype.link(thread)?;
             }
-            if !self.is_trusted() {
+            if verifies {
                 super::verify::verify(thread, self)?;
             }
             let _ = self.state.compare_exchange(State::Loaded as u8, State::Linked as u8, Release, Relaxed);

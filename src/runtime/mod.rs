@@ -12,6 +12,7 @@ mod class;
 mod define;
 mod dispatch;
 pub mod exceptions;
+mod failure;
 mod field;
 pub mod foreign;
 mod globals;

@@ -5,6 +5,7 @@
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 use super::exceptions::*;
+use super::failure::Symbol;
 use super::known::KnownClass;
 use super::services::library;
 use super::{Class, ClassRef, Dispatch, Field, Loader, MethodRef, Root, Slot, Thread};
@@ -58,11 +59,14 @@ pub fn class(thread: &Thread, from: ClassRef, index: u16) -> Result<ClassRef> {
     if let Some(class) = known_class(from, index) {
         return Ok(class);
     }
-    let class = from.loader.load(thread, from.constants.class_name(index).unwrap_or_default())?;
-    if !access::can_access_class(from, class) {
-        return thread.throw(&ILLEGAL_ACCESS_ERROR, format_args!("failed to access class {class} from class {from}"));
-    }
-    Ok(from.cache(index, class))
+    from.attempt(thread, Symbol::PoolEntry(index), || {
+        let class = from.loader.load(thread, from.constants.class_name(index).unwrap_or_default())?;
+        if !access::can_access_class(from, class) {
+            return thread
+                .throw(&ILLEGAL_ACCESS_ERROR, format_args!("failed to access class {class} from class {from}"));
+        }
+        Ok(from.cache(index, class))
+    })
 }
 
 pub fn known_class(from: ClassRef, index: u16) -> Option<ClassRef> {
@@ -70,7 +74,7 @@ pub fn known_class(from: ClassRef, index: u16) -> Option<ClassRef> {
     // SAFETY: the entry is a class.
     unsafe { from.cached(index) }.or_else(|| {
         let class = known_by_name(from.loader, name).filter(|class| access::can_access_class(from, class))?;
-        Some(from.cache(index, class))
+        from.failure(Symbol::PoolEntry(index)).is_none().then(|| from.cache(index, class))
     })
 }
 
@@ -90,11 +94,11 @@ pub fn constant(thread: &Thread, from: ClassRef, index: u16) -> Result<Slot> {
     if let Some((value, _)) = known_constant(thread, from, index) {
         return Ok(value);
     }
-    let (value, kind) = match from.constants.get(index) {
+    let value = match from.constants.get(index) {
         PoolEntry::Class(_) => return Ok(class(thread, from, index)?.mirror().into()),
-        _ => (library().resolve_constant(thread, from, index)?, constant_kind(from, index)),
+        _ => from.attempt(thread, Symbol::PoolEntry(index), || library().resolve_constant(thread, from, index))?,
     };
-    Ok(keep_constant(from, index, value, kind).get())
+    Ok(keep_constant(from, index, value, constant_kind(from, index)).get())
 }
 
 /// A constant with its kind. Does not collect.
@@ -212,7 +216,8 @@ pub fn call(thread: &Thread, caller: MethodRef, bci: Bci, kind: InvokeKind, inde
     }
     let from = caller.holder();
     if kind == InvokeKind::Dynamic {
-        let link = library().link_call_site(thread, caller, index)?;
+        let site = Symbol::CallSite { method: caller.id(), bci };
+        let link = from.attempt(thread, site, || library().link_call_site(thread, caller, index))?;
         caller.dynamic_sites.push((bci, link));
         return Ok(known_call(caller, bci, kind, index).expect("the site has just been linked"));
     }

@@ -53,7 +53,7 @@ impl Content<'_> {
 }
 
 /// The UTF-16 units of modified UTF-8. Unlike a Rust string, they can hold a lone surrogate.
-fn decode(bytes: &[u8]) -> impl Iterator<Item = u16> + Clone {
+pub fn decode(bytes: &[u8]) -> impl Iterator<Item = u16> + Clone {
     bytes.chunk_by(|_, next| next & 0xc0 == 0x80).map(|sequence| {
         let lead = sequence[0] & (0x7f >> sequence[0].leading_ones().min(7));
         sequence[1..].iter().fold(lead.into(), |unit: u16, next| unit << 6 | u16::from(next & 0x3f))
