@@ -214,9 +214,8 @@ fn set_backtrace(throwable: Ref, array: Ref, trace: &[u32]) {
 pub fn backtrace(throwable: Ref) -> Vec<stack::JavaFrame> {
     let pairs = BACKTRACE.get(throwable).non_null().map_or(&[][..], |array| array.elements::<u32>().as_chunks().0);
     // SAFETY: `trace` wrote a method's address first in each pair.
-    let frame =
-        |&[method, bci]: &[u32; 2]| stack::JavaFrame { method: unsafe { super::arena::at(method) }, bci: bci as Bci };
-    pairs.iter().map(frame).collect()
+    let method_at = |address| unsafe { super::arena::at(address) };
+    pairs.iter().map(|&[method, bci]| stack::JavaFrame { method: method_at(method), bci: bci as Bci }).collect()
 }
 
 /// The frame in which a throwable was made, unless that is hidden.

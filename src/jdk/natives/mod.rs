@@ -1,18 +1,30 @@
 //! The methods of the JDK that the VM implements in Rust. Each file lists its own in a table made with [`natives!`].
 
 pub mod binding;
+mod null_message;
 mod unsafe_access;
 pub mod unsafe_classes;
 mod unsafe_system;
 
 use binding::Table;
 
+use super::{invoke, reflect};
 use crate::runtime::MethodRef;
 use crate::runtime::services::NativeFunction;
 
 /// One line for each file's table.
-static TABLES: &[Table] =
-    &[unsafe_access::NATIVES, unsafe_classes::NATIVES, unsafe_system::NATIVES, super::jni::libraries::NATIVES];
+static TABLES: &[Table] = &[
+    null_message::NATIVES,
+    unsafe_access::NATIVES,
+    unsafe_classes::NATIVES,
+    unsafe_system::NATIVES,
+    super::jni::libraries::NATIVES,
+    invoke::member_name::NATIVES,
+    reflect::array::NATIVES,
+    reflect::call::NATIVES,
+    reflect::constant_pool::NATIVES,
+    reflect::members::NATIVES,
+];
 
 /// The VM's function for a method of the boot loader, if it has one.
 pub fn find(method: MethodRef) -> Option<NativeFunction> {
