@@ -57,12 +57,16 @@ impl Parser {
     }
 
     pub fn command(mut self) -> Result<Command, Error> {
+        let all: Vec<String> = self.rest.clone().map(text).collect();
         while let Some(argument) = self.rest.next().map(text) {
             match argument.as_str() {
                 "--help" | "-help" | "-h" | "-?" => return Ok(Command::Help),
                 "--version" | "-version" => return Ok(Command::Version),
                 option if option.starts_with('-') => self.option(option)?,
-                _ => return self.finish(Some(argument)),
+                _ => {
+                    self.vm.vm_arguments = all[..all.len() - self.rest.len() - 1].into();
+                    return self.finish(Some(argument));
+                }
             }
         }
         if self.runs_jar || self.vm.save_snapshot.is_none() {

@@ -1,11 +1,19 @@
 //! The user's JDK: finding it, booting it, and serving its native libraries.
 
+mod boot;
+mod dispatcher;
 pub mod invoke;
 pub mod jni;
+mod launcher;
+mod library;
 pub mod locate;
+mod machine;
+mod main_class;
 pub mod natives;
 pub mod options;
+mod properties;
 pub mod reflect;
 
+pub use launcher::{Hooks, launch};
 pub use locate::Jdk;
 pub use options::Options;

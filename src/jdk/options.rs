@@ -8,6 +8,8 @@ pub struct Options {
     /// `None` only when the VM is booted just to save a snapshot.
     pub main: Option<Main>,
     pub arguments: Vec<OsString>,
+    /// The options as they were given.
+    pub vm_arguments: Vec<String>,
     /// The value of `java.class.path`, with wildcards expanded.
     pub class_path: String,
     /// In order: a later value replaces an earlier one. Module options are here too, as the

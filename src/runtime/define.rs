@@ -31,7 +31,11 @@ pub struct Definition<'a> {
 pub fn define_class(thread: &Thread, definition: Definition) -> Result<ClassRef> {
     let protection_domain = thread.handle(definition.protection_domain);
     let loader = definition.loader;
-    let file = parse(thread, &definition)?;
+    let mut file = parse(thread, &definition)?;
+    for method in file.methods.iter_mut().filter(|method| loader.is_boot() && library().makes_native(file.name, method.name)) {
+        method.code = None;
+        method.access |= Access::NATIVE;
+    }
     let (superclass, interfaces) = load_supertypes(thread, &file, loader)?;
     let class = build(thread, &file, &definition, superclass, &interfaces)?;
     for supertype in interfaces.iter().chain(&superclass) {

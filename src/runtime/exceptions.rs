@@ -47,7 +47,7 @@ crate::known_classes! {
 }
 
 pub static MESSAGE: KnownField<Ref> = KnownField::new(&known::THROWABLE, "detailMessage");
-pub(super) static CAUSE: KnownField<Ref> = KnownField::new(&known::THROWABLE, "cause");
+pub static CAUSE: KnownField<Ref> = KnownField::new(&known::THROWABLE, "cause");
 /// An int array of methods and bytecode indices.
 static BACKTRACE: KnownField<Ref> = KnownField::new(&known::THROWABLE, "backtrace");
 static DEPTH: KnownField<i32> = KnownField::new(&known::THROWABLE, "depth");

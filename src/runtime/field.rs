@@ -50,11 +50,12 @@ impl Field {
 }
 
 /// The fields that the VM adds to JDK classes, by class. Reflection must hide them: they have [`Hints::HIDDEN`].
-const INJECTED: [(&str, &str, &str); 5] = [
+const INJECTED: [(&str, &str, &str); 6] = [
     ("java/lang/Class", "vmClass", "I"),
     ("java/lang/Class", "vmProtectionDomain", "Ljava/lang/Object;"),
     ("java/lang/Class", "vmSigners", "Ljava/lang/Object;"),
     ("java/lang/ClassLoader", "vmLoader", "I"),
+    ("java/lang/Module", "vmVersion", "Ljava/lang/String;"),
     ("java/lang/invoke/MemberName", "vmTarget", "I"),
 ];
 

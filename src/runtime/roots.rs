@@ -71,7 +71,10 @@ impl Root {
     pub const STACK_OVERFLOW: Root = Root::fixed(1);
     pub const BOOT_UNNAMED_MODULE: Root = Root::fixed(2);
     pub const JAVA_BASE: Root = Root::fixed(3);
-    const FIXED: usize = 4;
+    /// The thread group called `main`.
+    pub const MAIN_GROUP: Root = Root::fixed(4);
+    pub const SIGNAL_DISPATCHER: Root = Root::fixed(5);
+    const FIXED: usize = 6;
 
     const fn fixed(index: usize) -> Root {
         Root((ROOTS.start + index * size_of::<Ref>()) as u32)

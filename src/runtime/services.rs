@@ -20,6 +20,8 @@ pub trait Library: Sync {
     fn class_defined(&self, class: ClassRef);
     fn collected(&self, report: &Report);
 
+    /// Whether a method of the boot loader is to be native, whatever its class file says.
+    fn makes_native(&self, class: &[u8], method: &[u8]) -> bool;
     /// The function for a native method. It is asked for once in a process, with the method's frame on the stack.
     fn bind_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeFunction>;
     /// The function that the interpreter is to run in place of an intrinsic candidate's bytecode, if there is one.

@@ -1,6 +1,7 @@
 //! The life of a thread: starting, sleeping, parking, interruption and ending.
 
 use std::io;
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread::JoinHandle;
@@ -130,6 +131,13 @@ pub fn start(parent: &Thread, object: Ref, name: &str) -> Result<()> {
         Ok(_) => Ok(()),
         Err(error) => parent.throw(&OUT_OF_MEMORY_ERROR, format_args!("unable to create native thread: {error}")),
     }
+}
+
+/// Makes a `java.lang.Thread` alive without running it. It has no frames, and [`start`] may still be called for it.
+pub fn make_dormant(object: Ref) {
+    static NOBODY: LazyLock<&Thread> = LazyLock::new(|| Box::leak(Box::new(Thread::new())));
+    EETOP.set(object, NOBODY.id() as u64);
+    STATUS.set(object, Status::Runnable as i32);
 }
 
 fn uncount(non_daemons: usize) {

@@ -1,7 +1,16 @@
 //! The methods of the JDK that the VM implements in Rust. Each file lists its own in a table made with [`natives!`].
 
 pub mod binding;
-mod null_message;
+pub mod class;
+mod class_loader;
+mod math;
+pub mod module;
+mod object;
+pub mod security;
+mod signal;
+pub mod stack_trace;
+pub mod system;
+mod thread;
 mod unsafe_access;
 pub mod unsafe_classes;
 mod unsafe_system;
@@ -13,18 +22,8 @@ use crate::runtime::MethodRef;
 use crate::runtime::services::NativeFunction;
 
 /// One line for each file's table.
-static TABLES: &[Table] = &[
-    null_message::NATIVES,
-    unsafe_access::NATIVES,
-    unsafe_classes::NATIVES,
-    unsafe_system::NATIVES,
-    super::jni::libraries::NATIVES,
-    invoke::member_name::NATIVES,
-    reflect::array::NATIVES,
-    reflect::call::NATIVES,
-    reflect::constant_pool::NATIVES,
-    reflect::members::NATIVES,
-];
+static TABLES: &[Table] =
+    &[class::NATIVES, class_loader::NATIVES, math::NATIVES, module::NATIVES, object::NATIVES, security::NATIVES, signal::NATIVES, stack_trace::NATIVES, system::NATIVES, thread::NATIVES, super::invoke::member_name::NATIVES, super::reflect::array::NATIVES, super::reflect::constant_pool::NATIVES, super::reflect::members::NATIVES, super::reflect::call::NATIVES, unsafe_access::NATIVES, unsafe_classes::NATIVES, unsafe_system::NATIVES, super::jni::libraries::NATIVES];
 
 /// The VM's function for a method of the boot loader, if it has one.
 pub fn find(method: MethodRef) -> Option<NativeFunction> {

@@ -1,0 +1,95 @@
+//! The life of the process, as the `java` launcher leads it: start the VM, run `main`, wait for the rest, exit.
+
+use std::convert::Infallible;
+use std::fmt::Display;
+use std::io;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Jdk, Options, boot, dispatcher, library, machine, main_class};
+use crate::runtime::known::KnownMethod;
+use crate::runtime::{self, Result, Thread, memory, services, threads};
+
+crate::known_classes! {
+    SHUTDOWN = "java/lang/Shutdown";
+}
+
+static RUN_SHUTDOWN_HOOKS: KnownMethod = KnownMethod::new(&SHUTDOWN, "shutdown", "()V");
+
+/// What the rest of the program wants to hear of.
+pub struct Hooks {
+    /// The JDK has booted, and the main class is about to be loaded.
+    pub before_main: fn(),
+    /// The process is about to end. The calling thread is stopped or not attached.
+    pub before_exit: fn(),
+}
+
+struct Launch {
+    jdk: Jdk,
+    options: Options,
+    hooks: Hooks,
+}
+
+static LAUNCH: OnceLock<Launch> = OnceLock::new();
+
+fn current() -> &'static Launch {
+    LAUNCH.get().expect("the VM runs only inside `launch`")
+}
+
+/// The JDK that this process runs on.
+pub fn jdk() -> &'static Jdk {
+    &current().jdk
+}
+
+pub fn options() -> &'static Options {
+    &current().options
+}
+
+/// Runs the program, and ends the process with its status. It returns only if the VM gets no memory or thread.
+pub fn launch(jdk: Jdk, options: Options, hooks: Hooks) -> io::Result<Infallible> {
+    let options = &LAUNCH.get_or_init(|| Launch { jdk, options, hooks }).options;
+    services::set_library(&library::BootLibrary);
+    if let Some(size) = options.stack_size {
+        threads::DEFAULT_STACK_SIZE.store(size, Relaxed);
+    }
+    runtime::create_arenas(true)?;
+    memory::create_heap(machine::max_heap(options))?;
+    memory::heap().set_stress(options.stress_gc);
+    threads::spawn("main", 0, main_thread)?;
+    dispatcher::serve()
+}
+
+fn main_thread(thread: &'static Thread) {
+    boot::boot(thread).unwrap_or_else(|_| {
+        let cause = format_args!("the JDK failed to boot: {}", boot::describe_exception(thread));
+        refuse(cause, "Check the options, and that -Xmx and -Xss are not too small.")
+    });
+    dispatcher::stop_deferring();
+    (current().hooks.before_main)();
+    let outcome = main_class::run(thread);
+    let status = outcome.is_err().into();
+    threads::finish(thread, outcome);
+    thread.ignoring(shut_down(thread));
+    exit(status)
+}
+
+fn shut_down(thread: &Thread) -> Result<()> {
+    let attached = boot::become_thread(thread, "DestroyJavaVM");
+    threads::await_non_daemons(thread);
+    attached.and_then(|()| RUN_SHUTDOWN_HOOKS.call(thread, &[])).map(drop)
+}
+
+/// Ends the process at once.
+pub fn exit(status: i32) -> ! {
+    if let Some(thread) = Thread::current() {
+        thread.stop();
+    }
+    (current().hooks.before_exit)();
+    std::process::exit(status)
+}
+
+/// Ends the process because the program cannot be run.
+pub(super) fn refuse(cause: impl Display, remedy: impl Display) -> ! {
+    eprintln!("Error: {cause}.\n{remedy}");
+    exit(1)
+}

@@ -1,0 +1,104 @@
+//! What the runtime asks of the JDK.
+
+use std::borrow::Cow;
+use std::io::Write;
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use ristretto_jimage::Image;
+
+use super::launcher::{self, options};
+use super::natives::{self, module};
+use super::{dispatcher, invoke, jni};
+use crate::classfile::names;
+use crate::heap::{CollectionKind, Report};
+use crate::runtime::exceptions::fatal;
+use crate::runtime::resolve::CallLink;
+use crate::runtime::services::{Library, NativeFunction};
+use crate::runtime::{ClassRef, MethodRef, Result, Slot, Thread, mirror, text};
+
+pub struct BootLibrary;
+
+/// The JDK's `lib/modules`.
+pub static IMAGE: LazyLock<Image> = LazyLock::new(|| {
+    let path = launcher::jdk().home.join("lib/modules");
+    Image::from_file(&path).unwrap_or_else(|error| fatal(format_args!("cannot read {}: {error}", path.display())))
+});
+
+impl Library for BootLibrary {
+    fn boot_class(&self, name: &[u8]) -> Option<Cow<'_, [u8]>> {
+        let module = module::of_boot_package(names::package(name))?;
+        let resource = IMAGE.get_resource(&format!("/{module}/{}.class", text(name))).ok()?;
+        Some(resource.data().to_vec().into())
+    }
+
+    fn newest_class_version(&self) -> u16 {
+        launcher::jdk().class_file_version()
+    }
+
+    fn class_defined(&self, class: ClassRef) {
+        if options().verbose_class {
+            log(format_args!("[class,load] {class} source: {}", source(class)));
+        }
+    }
+
+    fn collected(&self, report: &Report) {
+        static COUNT: AtomicU32 = AtomicU32::new(0);
+        if report.references_pending {
+            dispatcher::references_are_pending();
+        }
+        if options().verbose_gc {
+            let (number, millis) = (COUNT.fetch_add(1, Relaxed), report.duration.as_secs_f64() * 1e3);
+            let kind = if report.kind == CollectionKind::Young { "Young" } else { "Full" };
+            let [before, after, capacity] = [report.bytes_before, report.bytes_after, report.capacity].map(|n| n >> 20);
+            log(format_args!("[gc] GC({number}) Pause {kind} {before}M->{after}M({capacity}M) {millis:.3}ms"));
+        }
+    }
+
+    fn makes_native(&self, class: &[u8], method: &[u8]) -> bool {
+        natives::security::is_taken_over(class, method)
+    }
+
+    fn bind_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeFunction> {
+        natives::find(method).map_or_else(|| jni::bind(thread, method), Ok)
+    }
+
+    fn replacement(&self, method: MethodRef) -> Option<NativeFunction> {
+        natives::find(method)
+    }
+
+    fn resolve_constant(&self, thread: &Thread, from: ClassRef, index: u16) -> Result<Slot> {
+        invoke::resolve_constant(thread, from, index)
+    }
+
+    fn link_call_site(&self, thread: &Thread, caller: MethodRef, index: u16) -> Result<CallLink> {
+        invoke::link_call_site(thread, caller, index)
+    }
+
+    fn link_handle_call(
+        &self,
+        thread: &Thread,
+        from: ClassRef,
+        declaration: MethodRef,
+        descriptor: &[u8],
+    ) -> Result<CallLink> {
+        invoke::link_handle_call(thread, from, declaration, descriptor)
+    }
+}
+
+fn source(class: ClassRef) -> String {
+    match module::of_boot_package(class.package()).filter(|_| class.is_trusted()) {
+        _ if class.is_hidden => "hidden".into(),
+        Some(module) => format!("jrt:/{module}"),
+        None => module::name(mirror::MODULE.get(class.mirror())).map_or_else(
+            || crate::runtime::exceptions::describe_loader(class.loader),
+            |module| format!("module {module}"),
+        ),
+    }
+}
+
+/// A closed pipe loses the log, and nothing else.
+fn log(line: std::fmt::Arguments) {
+    let _ = writeln!(std::io::stdout(), "{line}");
+}

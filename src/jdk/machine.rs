@@ -1,0 +1,22 @@
+//! How much of the machine this process may use.
+
+use std::sync::LazyLock;
+
+use super::Options;
+
+pub fn processors() -> usize {
+    static COUNT: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, Into::into));
+    *COUNT
+}
+
+/// As on `java`, the default is a quarter of the memory.
+pub fn max_heap(options: &Options) -> usize {
+    options.max_heap.unwrap_or_else(|| (memory() / 4).max(options.initial_heap.unwrap_or(0)))
+}
+
+fn memory() -> usize {
+    // SAFETY: `sysconf` only reads.
+    let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    let container = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|text| text.trim().parse().ok());
+    physical.min(container.unwrap_or(usize::MAX))
+}

@@ -1,0 +1,62 @@
+//! Modules and packages. The VM records only which module has each package: the JDK keeps the rest.
+
+use std::collections::BTreeSet;
+
+use super::binding::{NonNull, Table};
+use super::system::{nothing, string_array};
+use crate::heap::Ref;
+use crate::runtime::known::KnownField;
+use crate::runtime::{Loader, Result, Root, Thread, mirror, strings, text};
+
+crate::known_classes! {
+    MODULE = "java/lang/Module";
+}
+
+pub static NAME: KnownField<Ref> = KnownField::new(&MODULE, "name");
+pub static VERSION: KnownField<Ref> = KnownField::new(&MODULE, "vmVersion");
+static LOADER: KnownField<Ref> = KnownField::new(&MODULE, "loader");
+
+pub static NATIVES: Table = crate::natives! {
+    "java/lang/Module" {
+        "defineModule0" => define,
+        "addReads0" => nothing,
+        "addExports0" => nothing,
+        "addExportsToAll0" => nothing,
+        "addExportsToAllUnnamed0" => nothing,
+    }
+    "jdk/internal/loader/BootLoader" {
+        "setBootLoaderUnnamedModule0" => |_: &Thread, module: Ref| Root::BOOT_UNNAMED_MODULE.set(module),
+        "getSystemPackageNames" => loaded_boot_packages,
+        "getSystemPackageLocation" => boot_package_location,
+    }
+};
+
+/// The name of a module that has one.
+pub fn name(module: Ref) -> Option<String> {
+    NAME.get(module.non_null()?).non_null().map(strings::to_rust)
+}
+
+/// The name of the boot loader's module with this package. Until there are modules, all is in `java.base`.
+pub fn of_boot_package(package: &[u8]) -> Option<String> {
+    if Root::JAVA_BASE.get().is_null() { Some("java.base".into()) } else { name(Loader::boot().named_module(package)?) }
+}
+
+fn define(_: &Thread, NonNull(module): NonNull, _is_open: bool, version: Ref, _location: Ref, packages: Ref) {
+    let count = packages.non_null().map_or(0, Ref::length);
+    let packages: Vec<_> = (0..count).map(|index| super::class::internal_name(packages.element(index))).collect();
+    VERSION.set(module, version);
+    Loader::of(LOADER.get(module)).define_module(module, packages.iter().map(Vec::as_slice));
+    if Root::JAVA_BASE.get().is_null() && name(module).as_deref() == Some("java.base") {
+        mirror::set_java_base(module);
+    }
+}
+
+fn loaded_boot_packages(thread: &Thread) -> Result<Ref> {
+    let packages: BTreeSet<_> = Loader::boot().classes().iter().map(|class| text(class.package())).collect();
+    string_array(thread, &Vec::from_iter(packages))
+}
+
+fn boot_package_location(thread: &Thread, NonNull(package): NonNull) -> Result<Option<Ref>> {
+    let module = of_boot_package(&strings::to_modified_utf8(package));
+    module.map(|module| strings::new(thread, &format!("jrt:/{module}"))).transpose()
+}

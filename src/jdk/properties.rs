@@ -1,0 +1,38 @@
+//! The system properties that come from the VM and its command line. The JDK adds those of the platform.
+
+use super::options::Main;
+use super::{Jdk, Options};
+
+const SYSTEM_LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
+                                   /usr/lib/x86_64-linux-gnu:/usr/lib/jni:/lib:/usr/lib";
+
+/// A later value replaces an earlier one.
+pub fn all(jdk: &Jdk, options: &Options) -> Vec<(String, String)> {
+    let home = jdk.home.to_string_lossy();
+    let library_path = match std::env::var_os("LD_LIBRARY_PATH") {
+        Some(path) => format!("{}:{SYSTEM_LIBRARY_PATH}", path.display()),
+        None => SYSTEM_LIBRARY_PATH.into(),
+    };
+    let own = [
+        ("java.vm.specification.name", "Java Virtual Machine Specification"),
+        ("java.vm.specification.vendor", "Oracle Corporation"),
+        ("java.vm.specification.version", &jdk.feature_version.to_string()),
+        ("java.vm.name", "jitvm"),
+        ("java.vm.vendor", "jitvm"),
+        ("java.vm.version", env!("CARGO_PKG_VERSION")),
+        ("java.vm.info", "mixed mode"),
+        ("jdk.debug", "release"),
+        ("java.home", &home),
+        ("sun.boot.library.path", &format!("{home}/lib")),
+        ("java.library.path", &library_path),
+        ("java.class.path", &options.class_path),
+        ("sun.java.command", &command(options)),
+        ("sun.java.launcher", "SUN_STANDARD"),
+    ];
+    own.iter().map(|&(name, value)| (name.into(), value.into())).chain(options.properties.iter().cloned()).collect()
+}
+
+fn command(options: &Options) -> String {
+    let main = options.main.iter().map(|(Main::Class(name) | Main::Jar(name))| name.into());
+    main.chain(options.arguments.iter().map(|argument| argument.to_string_lossy())).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,29 @@
+//! Puts the parts together: the command line, the JIT and the JDK.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use jitvm::cli::{self, Command, Launch};
+use jitvm::{jdk, jit};
+
+fn main() -> ExitCode {
+    let written = match cli::parse(std::env::args_os().skip(1)) {
+        Ok(Command::Help) => write!(io::stdout(), "{}", cli::HELP),
+        Ok(Command::Version) => writeln!(io::stdout(), "{}", cli::VERSION),
+        Ok(Command::Run(launch)) => return fail(run(*launch)),
+        Err(error) => return fail(error),
+    };
+    if written.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Returns only if the VM cannot start.
+fn run(launch: Launch) -> cli::Error {
+    let hooks = jdk::Hooks { before_main: jit::activate, before_exit: jit::finish };
+    let Err(error) = jit::install(launch.jit).and_then(|()| jdk::launch(launch.jdk, launch.options, hooks));
+    cli::Error::new(format!("cannot reserve the VM's memory: {error}"), "Raise the limit that `ulimit -v` shows.")
+}
+
+fn fail(error: cli::Error) -> ExitCode {
+    eprintln!("{error}");
+    ExitCode::FAILURE
+}
