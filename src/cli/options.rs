@@ -12,7 +12,7 @@ use crate::jit::options::{Action, CompileCommand, Mode};
 const SEE_HELP: &str = "Run `jitvm --help` for the usage and the options.";
 
 /// These choose or tune parts of HotSpot of which jitvm has one or none. No program can tell.
-const IDLE_OPTIONS: [&str; 5] = ["-server", "-client", "-Xshare:auto", "-Xshare:off", "-Xshare:on"];
+const IDLE_OPTIONS: [&str; 2] = ["-server", "-client"];
 const IDLE_SWITCHES: [&str; 19] = [
     "UnlockExperimentalVMOptions",
     "UnlockDiagnosticVMOptions",
@@ -113,6 +113,8 @@ impl Parser {
             "-verbose" | "-verbose:class" => self.vm.verbose_class = true,
             "-verbose:gc" => self.vm.verbose_gc = true,
             "--enable-preview" => self.vm.enable_preview = true,
+            "-Xshare:off" => self.vm.ignores_cache = true,
+            "-Xshare:auto" | "-Xshare:on" => self.vm.ignores_cache = false,
             "--verify-ir" => self.jit.verify_ir = true,
             _ if IDLE_OPTIONS.contains(&option) => {}
             _ if let Some(property) = after("-D") => self.property(property),

@@ -142,6 +142,13 @@ impl Profile {
         })
     }
 
+    /// Forgets everything, as if the method had never run.
+    pub fn reset(&self) {
+        let counters = [&self.invocations, &self.iterations].map(|counter| [&counter.count, &counter.next_check]);
+        counters.into_iter().flatten().chain(self.cells).for_each(|cell| cell.store(0, Relaxed));
+        self.events.clear();
+    }
+
     pub fn events(&self) -> impl Iterator<Item = (Bci, Event)> + use<> {
         self.events.iter().map(|&(bci, event, _)| (bci, event))
     }

@@ -7,7 +7,7 @@ use crate::runtime::{self, Class, Result, Root, Thread, exceptions, strings};
 
 crate::known_classes! {
     pub(super) SYSTEM = "java/lang/System";
-    THREAD_GROUP = "java/lang/ThreadGroup";
+    pub(super) THREAD_GROUP = "java/lang/ThreadGroup";
     UNSAFE_CONSTANTS = "jdk/internal/misc/UnsafeConstants";
     MODULE = "java/lang/Module";
     METHOD = "java/lang/reflect/Method";
@@ -22,7 +22,7 @@ static NEW_THREAD: KnownMethod =
     KnownMethod::new(&known::THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
 static PRIORITY: KnownField<i32> = KnownField::new(&known::THREAD, "priority");
 static DAEMON: KnownField<bool> = KnownField::new(&known::THREAD, "daemon");
-static PHASE_1: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase1", "()V");
+pub static PHASE_1: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase1", "()V");
 static PHASE_2: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase2", "(ZZ)I");
 static PHASE_3: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase3", "()V");
 

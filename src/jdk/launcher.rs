@@ -6,9 +6,9 @@ use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Jdk, Options, boot, dispatcher, library, machine, main_class};
+use super::{Jdk, Options, boot, dispatcher, library, machine, main_class, snapshot};
 use crate::runtime::known::KnownMethod;
-use crate::runtime::{self, Result, Thread, memory, services, threads};
+use crate::runtime::{Result, Thread, memory, services, threads};
 
 crate::known_classes! {
     SHUTDOWN = "java/lang/Shutdown";
@@ -52,15 +52,14 @@ pub fn launch(jdk: Jdk, options: Options, hooks: Hooks) -> io::Result<Infallible
     if let Some(size) = options.stack_size {
         threads::DEFAULT_STACK_SIZE.store(size, Relaxed);
     }
-    runtime::create_arenas(true)?;
-    memory::create_heap(machine::max_heap(options))?;
+    let start = snapshot::create_memory(machine::max_heap(options))?;
     memory::heap().set_stress(options.stress_gc);
-    threads::spawn("main", 0, main_thread)?;
+    threads::spawn("main", 0, move |thread| main_thread(thread, start))?;
     dispatcher::serve()
 }
 
-fn main_thread(thread: &'static Thread) {
-    boot::boot(thread).unwrap_or_else(|_| {
+fn main_thread(thread: &'static Thread, start: snapshot::Start) {
+    snapshot::start_jdk(thread, start).unwrap_or_else(|_| {
         let cause = format_args!("the JDK failed to boot: {}", boot::describe_exception(thread));
         refuse(cause, "Check the options, and that -Xmx and -Xss are not too small.")
     });
@@ -85,6 +84,7 @@ pub fn exit(status: i32) -> ! {
         thread.stop();
     }
     (current().hooks.before_exit)();
+    snapshot::fill_cache();
     std::process::exit(status)
 }
 

@@ -2,35 +2,25 @@
 
 use std::borrow::Cow;
 use std::io::Write;
-use std::sync::LazyLock;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use ristretto_jimage::Image;
-
 use super::launcher::{self, options};
 use super::natives::{self, module};
-use super::{dispatcher, invoke, jni};
+use super::{dispatcher, image, invoke, jni};
 use crate::classfile::names;
 use crate::heap::{CollectionKind, Report};
-use crate::runtime::exceptions::fatal;
+use crate::runtime::exceptions::describe_loader;
 use crate::runtime::resolve::CallLink;
 use crate::runtime::services::{Library, NativeFunction};
 use crate::runtime::{ClassRef, MethodRef, Result, Slot, Thread, mirror, text};
 
 pub struct BootLibrary;
 
-/// The JDK's `lib/modules`.
-pub static IMAGE: LazyLock<Image> = LazyLock::new(|| {
-    let path = launcher::jdk().home.join("lib/modules");
-    Image::from_file(&path).unwrap_or_else(|error| fatal(format_args!("cannot read {}: {error}", path.display())))
-});
-
 impl Library for BootLibrary {
     fn boot_class(&self, name: &[u8]) -> Option<Cow<'_, [u8]>> {
         let module = module::of_boot_package(names::package(name))?;
-        let resource = IMAGE.get_resource(&format!("/{module}/{}.class", text(name))).ok()?;
-        Some(resource.data().to_vec().into())
+        image::class_file(&module, &text(name)).map(Cow::Owned)
     }
 
     fn newest_class_version(&self) -> u16 {
@@ -92,7 +82,7 @@ fn source(class: ClassRef) -> String {
         _ if class.is_hidden => "hidden".into(),
         Some(module) => format!("jrt:/{module}"),
         None => module::name(mirror::MODULE.get(class.mirror())).map_or_else(
-            || crate::runtime::exceptions::describe_loader(class.loader),
+            || describe_loader(class.loader),
             |module| format!("module {module}"),
         ),
     }

@@ -2,6 +2,7 @@
 
 mod boot;
 mod dispatcher;
+mod image;
 pub mod invoke;
 pub mod jni;
 mod launcher;
@@ -13,6 +14,7 @@ pub mod natives;
 pub mod options;
 mod properties;
 pub mod reflect;
+mod snapshot;
 
 pub use launcher::{Hooks, launch};
 pub use locate::Jdk;

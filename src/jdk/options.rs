@@ -26,6 +26,8 @@ pub struct Options {
     pub save_snapshot: Option<PathBuf>,
     /// The booted VM to start from.
     pub snapshot: Option<PathBuf>,
+    /// Whether no snapshot is to be taken from the cache, or saved there.
+    pub ignores_cache: bool,
     pub verbose_class: bool,
     pub verbose_gc: bool,
 }

@@ -135,6 +135,10 @@ impl<T> List<T> {
         });
     }
 
+    pub fn clear(&self) {
+        self.0.0.store(0, Release);
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &'static T> + use<T> {
         std::iter::successors(self.0.get(), |item| item.next.get()).map(|item| &item.value)
     }

@@ -22,6 +22,8 @@ pub struct Globals {
     pub(super) bindings: std::sync::atomic::AtomicU32,
     /// The classes whose mirrors wait for `java.base` to be defined.
     pub(super) early_classes: List<ClassRef>,
+    /// The source of identity hashes.
+    pub(super) hashes: std::sync::atomic::AtomicU32,
     /// The threads that were started during the boot, and left dormant.
     pub deferred_threads: List<Root>,
 }
@@ -58,6 +60,7 @@ pub fn create_arenas(fill: bool) -> io::Result<()> {
             boot_libraries: List::default(),
             bindings: 0.into(),
             early_classes: List::default(),
+            hashes: 1.into(),
             deferred_threads: List::default(),
         };
         // SAFETY: the memory was allocated for exactly this.

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::AtomicU64;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
@@ -156,13 +156,12 @@ fn capacity(class: ClassRef, words: usize) -> usize {
 /// Does not collect.
 #[inline]
 pub fn identity_hash(object: Ref) -> i32 {
-    static SEQUENCE: AtomicU32 = AtomicU32::new(1);
     loop {
         let mark = object.mark().load(Relaxed);
         if mark >> mark::HASH_SHIFT != 0 {
             return (mark >> mark::HASH_SHIFT) as i32;
         }
-        let scattered = SEQUENCE.fetch_add(1, Relaxed).wrapping_mul(0x9e37_79b9);
+        let scattered = globals().hashes.fetch_add(1, Relaxed).wrapping_mul(0x9e37_79b9);
         let hash = (scattered ^ scattered >> 15).wrapping_mul(0x85eb_ca6b) >> mark::HASH_SHIFT;
         let _ = object.mark().compare_exchange(mark, mark | hash << mark::HASH_SHIFT, Relaxed, Relaxed);
     }

@@ -74,7 +74,9 @@ impl Root {
     /// The thread group called `main`.
     pub const MAIN_GROUP: Root = Root::fixed(4);
     pub const SIGNAL_DISPATCHER: Root = Root::fixed(5);
-    const FIXED: usize = 6;
+    /// The main thread, while it has no OS thread.
+    pub const MAIN_THREAD: Root = Root::fixed(6);
+    const FIXED: usize = 7;
 
     const fn fixed(index: usize) -> Root {
         Root((ROOTS.start + index * size_of::<Ref>()) as u32)

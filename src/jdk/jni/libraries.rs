@@ -5,9 +5,6 @@
 
 use std::cell::RefCell;
 use std::ffi::{CStr, CString};
-use std::fs::File;
-use std::io;
-use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 
 use jni_sys::JNI_VERSION_1_1;
@@ -16,7 +13,8 @@ use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use super::{arrays, invocation, linking};
 use crate::classfile::Kind;
 use crate::heap::Ref;
-use crate::jdk::Jdk;
+use crate::heap::address_space::JDK_IMAGE;
+use crate::jdk::{Jdk, image};
 use crate::jdk::natives::binding::{NonNull, Table};
 use crate::runtime::exceptions::*;
 use crate::runtime::foreign::{Call, SharedObject};
@@ -208,16 +206,10 @@ fn find_built_in(_: &Thread, NonNull(file): NonNull) -> Option<Ref> {
     (strings::to_rust(file) == BUILT_IN).then_some(file)
 }
 
-/// A buffer over a run-time image. With null, the JDK opens the file itself, and reports what is wrong with it.
+/// A buffer over the JDK's own run-time image. With null, the JDK opens the file itself.
 fn map_image(thread: &Thread, NonNull(path): NonNull) -> Result<Ref> {
-    let map = |file: File| -> io::Result<(i64, i64)> {
-        let length = i32::try_from(file.metadata()?.len()).map_err(io::Error::other)?;
-        // SAFETY: a new read-only mapping at an address of the kernel's choice.
-        let start = unsafe {
-            libc::mmap(std::ptr::null_mut(), length as usize, libc::PROT_READ, libc::MAP_PRIVATE, file.as_raw_fd(), 0)
-        };
-        if start == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok((start as i64, length.into())) }
-    };
-    let mapped = File::open(strings::to_rust(path)).and_then(map);
-    mapped.map_or(Ok(Ref::NULL), |(start, length)| arrays::new_direct_buffer(thread, start, length))
+    if image::path() != strings::to_rust(path) {
+        return Ok(Ref::NULL);
+    }
+    arrays::new_direct_buffer(thread, JDK_IMAGE.start as i64, image::map().into())
 }

@@ -3,6 +3,7 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::binding::Table;
+use crate::classfile::Kind;
 use crate::heap::{Collection, Ref};
 use crate::jdk::boot::SYSTEM;
 use crate::jdk::launcher::{self, options};
@@ -68,6 +69,10 @@ pub static NATIVES: Table = crate::natives! {
         "highResCounter" => nano_time,
         "highResFrequency" => |_: &Thread| NANOS_PER_SECOND,
     }
+    "sun/nio/fs/UnixNativeDispatcher" {
+        // A snapshot's file system asks as it resumes, which must not cost the loading of a library.
+        "getcwd" => working_directory,
+    }
     "java/util/concurrent/atomic/AtomicLong" {
         "VMSupportsCS8" => |_: &Thread| true,
     }
@@ -108,6 +113,11 @@ fn array_copy(thread: &Thread, source: Ref, from: i32, target: Ref, to: i32, len
 fn free_memory(_: &Thread) -> i64 {
     let heap = memory::heap();
     (heap.committed_bytes() - heap.used_bytes()) as i64
+}
+
+fn working_directory(thread: &Thread) -> Result<Ref> {
+    let path = std::env::current_dir().or_else(|error| thread.throw(&INTERNAL_ERROR, error))?;
+    arrays::from_slice(thread, Kind::Byte, path.as_os_str().as_encoded_bytes())
 }
 
 fn halt(_: &Thread, status: i32) {

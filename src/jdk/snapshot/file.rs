@@ -1,0 +1,132 @@
+//! The snapshot's file: a header, the key, and the used part of each arena, in whole pages.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::ops::Range;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::Path;
+
+use super::key::Key;
+use crate::heap::address_space::{METADATA, OLD, ROOTS};
+use crate::runtime::{arena, globals, memory};
+
+const MAGIC: &[u8; 16] = b"jitvm snapshot\n\0";
+const PAGE: usize = 4096;
+const MAX_KEY_BYTES: usize = 1 << 20;
+
+/// The arena of each section. The heap is last.
+const ARENAS: [Range<usize>; 4] = [ROOTS, ROOTS, METADATA, OLD];
+/// The checksum of the sections, the length of the key, and each section's start and end.
+const HEADER_WORDS: usize = 2 + 2 * ARENAS.len();
+const HEADER_BYTES: usize = MAGIC.len() + HEADER_WORDS * size_of::<usize>();
+
+pub struct Snapshot {
+    file: File,
+    pub owner: libc::uid_t,
+    checksum: u32,
+    /// Each section's addresses, and its offset in the file.
+    sections: Vec<(Range<usize>, usize)>,
+}
+
+fn damaged() -> io::Error {
+    io::Error::other("it is damaged")
+}
+
+impl Snapshot {
+    /// Checks all but the contents of the sections.
+    pub fn open(path: &Path, key: &Key) -> io::Result<Snapshot> {
+        let mut file = File::open(path)?;
+        let mut header = [0; HEADER_BYTES];
+        if file.read_exact(&mut header).is_err() || !header.starts_with(MAGIC) {
+            return Err(io::Error::other("it is not a snapshot"));
+        }
+        let words: Vec<usize> = header[MAGIC.len()..].as_chunks().0.iter().copied().map(usize::from_le_bytes).collect();
+        let mut saved_key = vec![0; words[1].min(MAX_KEY_BYTES)];
+        file.read_exact(&mut saved_key).map_err(|_| damaged())?;
+        if let Some(difference) = key.difference(&String::from_utf8_lossy(&saved_key)) {
+            return Err(io::Error::other(format!("it was saved with another {difference}")));
+        }
+
+        let mut offset = (HEADER_BYTES + saved_key.len()).next_multiple_of(PAGE);
+        let mut sections = Vec::new();
+        for (&[start, end], arena) in words[2..].as_chunks().0.iter().zip(ARENAS) {
+            if !(arena.start <= start && start <= end && end <= arena.end && start.is_multiple_of(PAGE)) {
+                return Err(damaged());
+            }
+            sections.push((start..end, offset));
+            offset += (end - start).next_multiple_of(PAGE);
+        }
+        let metadata = file.metadata()?;
+        if metadata.len() != offset as u64 {
+            return Err(damaged());
+        }
+        Ok(Snapshot { file, owner: metadata.uid(), checksum: words[0] as u32, sections })
+    }
+
+    /// Reads every byte, which takes longer than the rest of the start-up.
+    pub fn verified(self) -> io::Result<Snapshot> {
+        let (mut hasher, mut buffer) = (crc32fast::Hasher::new(), vec![0; 32 * PAGE]);
+        for (addresses, offset) in &self.sections {
+            hasher.update(&addresses.start.to_le_bytes());
+            for start in (0..addresses.len()).step_by(buffer.len()) {
+                let part = &mut buffer[..(addresses.len() - start).min(32 * PAGE)];
+                self.file.read_exact_at(part, (offset + start) as u64)?;
+                hasher.update(part);
+            }
+        }
+        if hasher.finalize() == self.checksum { Ok(self) } else { Err(damaged()) }
+    }
+
+    fn heap_bytes(&self) -> usize {
+        self.sections.last().map_or(0, |(addresses, _)| addresses.len())
+    }
+
+    /// Whether the warmed JDK leaves the program nearly all of a heap of this size.
+    pub fn suits_heap(&self, max_heap: usize) -> bool {
+        self.heap_bytes() <= max_heap / 8
+    }
+
+    /// Maps the sections over the arenas, which must be reserved and unused.
+    pub fn map(self) -> io::Result<()> {
+        for (addresses, offset) in self.sections.iter().filter(|(addresses, _)| !addresses.is_empty()) {
+            let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_FIXED);
+            // SAFETY: `open` has checked that the addresses lie in an arena, where nothing lives yet.
+            let mapped = unsafe {
+                libc::mmap(addresses.start as _, addresses.len(), protection, flags, self.file.as_raw_fd(), *offset as _)
+            };
+            if mapped == libc::MAP_FAILED {
+                return Err(io::Error::last_os_error());
+            }
+        }
+        memory::heap().adopt(self.heap_bytes());
+        Ok(())
+    }
+}
+
+/// Writes the arenas just after a full collection, while no other thread runs. The file appears whole or not at all.
+pub fn save(path: &Path, key: &Key) -> io::Result<()> {
+    let [strong, weak] = globals().used_roots();
+    let sections = [strong, weak, arena::used(), OLD.start..OLD.start + memory::heap().old_bytes().len()];
+    // SAFETY: these parts of the arenas are mapped, and nothing changes them meanwhile.
+    let bytes = |addresses: &Range<usize>| unsafe { std::slice::from_raw_parts(addresses.start as _, addresses.len()) };
+    let mut hasher = crc32fast::Hasher::new();
+    for addresses in &sections {
+        hasher.update(&addresses.start.to_le_bytes());
+        hasher.update(bytes(addresses));
+    }
+    let key = key.text();
+    let bounds = sections.iter().flat_map(|addresses| [addresses.start, addresses.end]);
+    let words = [hasher.finalize() as usize, key.len()].into_iter().chain(bounds);
+    let header: Vec<u8> = MAGIC.iter().copied().chain(words.flat_map(usize::to_le_bytes)).chain(key.bytes()).collect();
+
+    let path = std::path::absolute(path)?;
+    let (folder, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
+    let mut file = tempfile::Builder::new().prefix(name).suffix(".partial").tempfile_in(folder)?;
+    for part in [&header[..]].into_iter().chain(sections.iter().map(bytes)) {
+        file.write_all(part)?;
+        file.write_all(&[0; PAGE][..part.len().next_multiple_of(PAGE) - part.len()])?;
+    }
+    file.as_file().sync_data()?;
+    Ok(file.persist(&path).map(drop)?)
+}
