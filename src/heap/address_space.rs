@@ -8,6 +8,8 @@ use std::ops::Range;
 pub const ROOTS: Range<usize> = 0x0c00_0000..0x1000_0000;
 pub const METADATA: Range<usize> = 0x1000_0000..0x4000_0000;
 pub const CODE: Range<usize> = 0x4000_0000..0x5000_0000;
+/// The counters of methods. They are kept apart because they are written all the time, and no snapshot has them.
+pub const PROFILES: Range<usize> = 0x5000_0000..0x6000_0000;
 /// One byte for each card of the address space up to the heap's end, so that any store may mark its card.
 pub const CARDS: Range<usize> = 0x6000_0000..0x6400_0000;
 pub const YOUNG: Range<usize> = 0x8000_0000..0xc000_0000;
@@ -25,4 +27,11 @@ pub fn reserve(range: Range<usize>) -> io::Result<()> {
     // SAFETY: `MAP_FIXED_NOREPLACE` fails rather than replace a mapping.
     let mapped = unsafe { libc::mmap(range.start as _, range.len(), libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
     if mapped == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+/// Makes the first touch of this reserved memory bring in 2 MiB. A kernel without huge pages refuses, which costs
+/// only time.
+pub fn prefer_huge_pages(range: Range<usize>) {
+    // SAFETY: the advice does not change the memory's contents.
+    unsafe { libc::madvise(range.start as _, range.len(), libc::MADV_HUGEPAGE) };
 }

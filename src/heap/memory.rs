@@ -40,10 +40,8 @@ fn pointer(position: usize) -> *mut u64 {
     (position * WORD) as *mut u64
 }
 
-/// A kernel without huge pages refuses, which costs only time.
 pub fn prefer_huge_pages(words: Range<usize>) {
-    // SAFETY: the advice does not change the memory's contents.
-    unsafe { libc::madvise(pointer(words.start).cast(), words.len() * WORD, libc::MADV_HUGEPAGE) };
+    address_space::prefer_huge_pages(words.start * WORD..words.end * WORD);
 }
 
 /// Gives whole anonymous pages back to the system. They read as zero afterwards.

@@ -175,7 +175,7 @@ pub struct Translation {
     pub(super) code: &'static [Code],
     /// One for each instruction, in ascending order of bytecode index.
     pub(super) origins: &'static [Origin],
-    pub profile: Profile,
+    pub profile: &'static Profile,
 }
 
 impl Translation {

@@ -38,14 +38,15 @@ impl Counter {
     }
 }
 
+/// All zeroes is the profile of a method that has never run.
 #[repr(C)]
 pub struct Profile {
     pub invocations: Counter,
     pub iterations: Counter,
-    /// The cells of each instruction that has some, in the order of the bytecode.
-    pub(super) cells: &'static [AtomicU32],
     /// Each with its number.
     events: List<(Bci, Event, u32)>,
+    /// The cells of each instruction that has some follow in memory, in the order of the bytecode.
+    cells: [AtomicU32; 0],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,28 +126,32 @@ pub(super) fn cell_count(instruction: &Instruction) -> usize {
 }
 
 impl Profile {
-    pub(super) fn new(cells: usize) -> Profile {
-        let (invocations, iterations) = Default::default();
-        Profile { invocations, iterations, cells: arena::cells(cells), events: List::default() }
+    pub(super) fn new(cells: usize) -> &'static Profile {
+        let memory = arena::allocate_profile(size_of::<Profile>() + cells * size_of::<AtomicU32>());
+        // SAFETY: the memory is fresh, aligned and zero, which is a valid profile.
+        unsafe { &*memory.cast() }
     }
 
-    /// Each instruction of the method's bytecode that has a profile.
-    pub fn sites<'a>(&self, code: &'a [u8]) -> impl Iterator<Item = (Bci, Instruction<'a>, Observed)> + use<'a> {
-        let mut rest = self.cells;
+    pub(super) fn cell_address(&self, index: usize) -> u32 {
+        arena::address(&self.cells) + (index * size_of::<AtomicU32>()) as u32
+    }
+
+    /// Each instruction of the method's own bytecode that has a profile.
+    pub fn sites<'a>(&'static self, code: &'a [u8]) -> impl Iterator<Item = (Bci, Instruction<'a>, Observed)> + use<'a> {
+        let mut next = 0;
         bytecode::instructions(code).filter_map(move |(bci, instruction)| {
-            let cells = rest.split_off(..cell_count(&instruction))?;
-            let first = arena::address(cells.first()?);
-            // SAFETY: such an instruction has as many cells as a `TypeCells`, which consists of nothing else.
-            let types = || Observed::Types(unsafe { arena::at(first) });
-            Some((bci, instruction, if profiles_types(&instruction) { types() } else { Observed::Counts(cells) }))
+            let (first, count) = (self.cell_address(next), cell_count(&instruction));
+            next += count;
+            // SAFETY: the translation has allocated each instruction's cells, and a `TypeCells` is nothing but cells.
+            let observed = unsafe {
+                match count {
+                    0 => return None,
+                    _ if profiles_types(&instruction) => Observed::Types(arena::at(first)),
+                    _ => Observed::Counts(std::slice::from_raw_parts(first as usize as *const AtomicU32, count)),
+                }
+            };
+            Some((bci, instruction, observed))
         })
-    }
-
-    /// Forgets everything, as if the method had never run.
-    pub fn reset(&self) {
-        let counters = [&self.invocations, &self.iterations].map(|counter| [&counter.count, &counter.next_check]);
-        counters.into_iter().flatten().chain(self.cells).for_each(|cell| cell.store(0, Relaxed));
-        self.events.clear();
     }
 
     pub fn events(&self) -> impl Iterator<Item = (Bci, Event)> + use<> {

@@ -396,7 +396,7 @@ impl Translator {
         let locate = |word| match word {
             Word::Value(value) => value,
             Word::Target(bci) => target(bci),
-            Word::Cells(index) => translation.profile.cells.get(index).map_or(0, arena::address),
+            Word::Cells(index) => translation.profile.cell_address(index),
             Word::Invocations => arena::address(&translation.profile.invocations),
             Word::Iterations => arena::address(&translation.profile.iterations),
             Word::Cases(switch) => {

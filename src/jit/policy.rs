@@ -26,7 +26,7 @@ const REPEATED_TRAPS: u32 = 500;
 const MOST_RETRIES: u32 = 12;
 
 fn profile(method: MethodRef) -> &'static Profile {
-    &Translation::try_of(method).expect("only methods that translate run or are compiled").profile
+    Translation::try_of(method).expect("only methods that translate run or are compiled").profile
 }
 
 /// Invocations, with iterations counted in.

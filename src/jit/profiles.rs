@@ -14,7 +14,7 @@ use crate::runtime::MethodRef;
 const MATURITY: u32 = 50;
 
 pub fn copy(method: MethodRef) -> MethodProfile {
-    let Some(profile) = method.translation.get().map(|translation| &translation.profile) else {
+    let Some(profile) = method.translation.get().map(|translation| translation.profile) else {
         return MethodProfile::default();
     };
     let sites = profile.sites(method.code).map(|(bci, instruction, observed)| (bci, copy_site(&instruction, observed)));

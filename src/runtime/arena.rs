@@ -3,35 +3,58 @@
 
 use std::alloc::Layout;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use allocator_api2::alloc::{AllocError, Allocator};
 
-use crate::heap::address_space::METADATA;
+use crate::heap::address_space::{self, METADATA, PROFILES};
 
 const ALIGNMENT: usize = 8;
-/// The arena's first word counts the bytes that follow it.
-pub(super) const FIRST_ALLOCATION: usize = METADATA.start + ALIGNMENT;
+const HUGE_PAGE: usize = 2 << 20;
 
-fn allocated() -> &'static AtomicUsize {
-    // SAFETY: the arena is mapped before any use, and its first word serves nothing else.
-    unsafe { AtomicUsize::from_ptr(METADATA.start as *mut usize) }
+/// The bytes that have been allocated in each area. The arena starts with these.
+struct Allocated {
+    metadata: AtomicUsize,
+    profiles: AtomicUsize,
+}
+
+pub(super) const FIRST_ALLOCATION: usize = METADATA.start + size_of::<Allocated>();
+
+fn allocated() -> &'static Allocated {
+    // SAFETY: the arena is mapped before any use, and its first words serve nothing else.
+    unsafe { at(METADATA.start as u32) }
 }
 
 /// The part of the arena that is in use.
-pub fn used() -> std::ops::Range<usize> {
-    METADATA.start..FIRST_ALLOCATION + allocated().load(Relaxed)
+pub fn used() -> Range<usize> {
+    METADATA.start..FIRST_ALLOCATION + allocated().metadata.load(Relaxed)
+}
+
+/// Saves most page faults of a program that loads many classes.
+pub fn prefer_huge_pages() {
+    address_space::prefer_huge_pages((used().end + HUGE_PAGE / 8).next_multiple_of(HUGE_PAGE)..METADATA.end);
+    address_space::prefer_huge_pages(PROFILES);
+}
+
+fn bump(allocated: &AtomicUsize, area: Range<usize>, bytes: usize) -> *mut u8 {
+    let start = area.start + allocated.fetch_add(bytes.next_multiple_of(ALIGNMENT), Relaxed);
+    if start + bytes > area.end {
+        super::exceptions::fatal(format_args!("class metadata has outgrown its {} MiB", area.len() >> 20));
+    }
+    start as *mut u8
 }
 
 /// Zeroed memory.
 pub fn allocate(bytes: usize) -> *mut u8 {
-    let start = FIRST_ALLOCATION + allocated().fetch_add(bytes.next_multiple_of(ALIGNMENT), Relaxed);
-    if start + bytes > METADATA.end {
-        super::exceptions::fatal(format_args!("class metadata has outgrown its {} MiB", METADATA.len() >> 20));
-    }
-    start as *mut u8
+    bump(&allocated().metadata, FIRST_ALLOCATION..METADATA.end, bytes)
+}
+
+/// Zeroed memory that is zero again in each process that starts from a snapshot.
+pub fn allocate_profile(bytes: usize) -> *mut u8 {
+    bump(&allocated().profiles, PROFILES, bytes)
 }
 
 pub fn keep<T>(value: T) -> &'static T {
@@ -133,10 +156,6 @@ impl<T> List<T> {
             item.next.0.store(head, Relaxed);
             Some(address(item))
         });
-    }
-
-    pub fn clear(&self) {
-        self.0.0.store(0, Release);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &'static T> + use<T> {

@@ -9,7 +9,7 @@ use super::roots::Roots;
 use super::strings::InternTable;
 use super::{Class, ClassRef, Loader, MethodRef, Result, Root, Thread, exceptions, known, mirror};
 use crate::classfile::Kind;
-use crate::heap::address_space::{self, METADATA, ROOTS};
+use crate::heap::address_space::{self, METADATA, PROFILES, ROOTS};
 
 pub struct Globals {
     pub(super) roots: Roots,
@@ -49,6 +49,7 @@ pub fn globals() -> &'static Globals {
 pub fn create_arenas(fill: bool) -> io::Result<()> {
     address_space::reserve(ROOTS)?;
     address_space::reserve(METADATA)?;
+    address_space::reserve(PROFILES)?;
     if fill {
         let place = arena::allocate(size_of::<Globals>()).cast::<Globals>();
         let contents = Globals {

@@ -18,7 +18,7 @@ use key::Key;
 
 use super::boot::{self, describe_exception};
 use super::launcher::{jdk, options, refuse};
-use crate::runtime::{self, Result, Thread, memory};
+use crate::runtime::{self, Result, Thread, arena, memory};
 
 const SAVE_AGAIN: &str = "Save it again with --save-snapshot, or run without --snapshot.";
 
@@ -37,7 +37,9 @@ pub fn create_memory(max_heap: usize) -> io::Result<Start> {
     };
     runtime::create_arenas(snapshot.is_none())?;
     memory::create_heap(max_heap)?;
-    snapshot.map_or(Ok(Start::Boot), |snapshot| snapshot.map().map(|()| Start::Resume))
+    let start = snapshot.map_or(Ok(Start::Boot), |snapshot| snapshot.map().map(|()| Start::Resume))?;
+    arena::prefer_huge_pages();
+    Ok(start)
 }
 
 fn required_key() -> Key {

@@ -9,7 +9,7 @@ use crate::jdk::natives::system::ERR;
 use crate::jdk::{dispatcher, image};
 use crate::runtime::exceptions::*;
 use crate::runtime::known::{self, KnownClass, KnownField, KnownMethod};
-use crate::runtime::{ClassRef, Root, Slot, Thread, memory, strings, threads};
+use crate::runtime::{Root, Slot, Thread, memory, strings, threads};
 
 crate::known_classes! {
     VM = "jdk/internal/misc/VM";
@@ -63,7 +63,7 @@ static CLEAN: KnownMethod = KnownMethod::new(&CLEANABLE, "clean", "()V");
 /// `VM.initLevel` after `initPhase3`.
 const BOOTED: i32 = 4;
 
-/// Leaves the JDK as `resume` expects it, with only live objects in the heap and no profile.
+/// Leaves the JDK as `resume` expects it, with only live objects in the heap.
 pub fn suspend(thread: &Thread) -> Result<()> {
     // They cache native buffers.
     THREAD_LOCALS.set(thread.object(), Ref::NULL);
@@ -73,7 +73,6 @@ pub fn suspend(thread: &Thread) -> Result<()> {
     if memory::has_pending_references() {
         return thread.throw(&INTERNAL_ERROR, "references are left to be processed");
     }
-    forget_profiles(known::OBJECT.load(thread)?);
     Ok(())
 }
 
@@ -105,12 +104,6 @@ fn collect_and_clean(thread: &Thread) -> Result<()> {
             CLEAN.call(thread, &[cleanable.into()])?;
         }
     }
-}
-
-/// What ran during the boot says nothing of the program.
-fn forget_profiles(class: ClassRef) {
-    class.methods.iter().filter_map(|method| method.translation.get()).for_each(|code| code.profile.reset());
-    class.subtypes.iter().filter(|subtype| subtype.superclass == Some(class)).for_each(|&sub| forget_profiles(sub));
 }
 
 /// Makes the calling thread the main thread of a suspended JDK.

@@ -10,8 +10,11 @@ use jitvm::jdk::Jdk;
 
 const TIME_LIMIT_SECONDS: u32 = 120;
 
+/// It has a cache of its own, so that the user's is left alone.
 pub fn jitvm() -> Command {
-    Command::new(std::env::var_os("CARGO_BIN_EXE_jitvm").unwrap())
+    let mut command = Command::new(std::env::var_os("CARGO_BIN_EXE_jitvm").unwrap());
+    command.env("JITVM_CACHE_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
+    command
 }
 
 /// `java`, `javac` or `jar`, of the JDK that jitvm runs on.
