@@ -77,7 +77,13 @@ pub fn collect<T>(values: impl IntoIterator<Item = T, IntoIter: ExactSizeIterato
 }
 
 pub fn copy<T: Copy>(values: &[T]) -> &'static [T] {
-    collect(values.iter().copied())
+    const { assert!(align_of::<T>() <= ALIGNMENT) };
+    let start = allocate(size_of_val(values)).cast::<T>();
+    // SAFETY: the memory is fresh, aligned and large enough, and the arena is never unmapped.
+    unsafe {
+        start.copy_from_nonoverlapping(values.as_ptr(), values.len());
+        std::slice::from_raw_parts(start, values.len())
+    }
 }
 
 /// Counters or links that start at zero. Their pages stay untouched until they are used.
