@@ -6,7 +6,7 @@ use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Jdk, Options, boot, dispatcher, library, machine, main_class, snapshot};
+use super::{Jdk, Options, boot, dispatcher, library, machine, main_class, natives, snapshot};
 use crate::runtime::known::KnownMethod;
 use crate::runtime::{Result, Thread, memory, services, threads};
 
@@ -48,6 +48,7 @@ pub fn options() -> &'static Options {
 /// Runs the program, and ends the process with its status. It returns only if the VM gets no memory or thread.
 pub fn launch(jdk: Jdk, options: Options, hooks: Hooks) -> io::Result<Infallible> {
     let options = &LAUNCH.get_or_init(|| Launch { jdk, options, hooks }).options;
+    natives::signal::survive_failed_writes();
     services::set_library(&library::BootLibrary);
     if let Some(size) = options.stack_size {
         threads::DEFAULT_STACK_SIZE.store(size, Relaxed);

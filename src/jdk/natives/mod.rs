@@ -7,7 +7,7 @@ mod math;
 pub mod module;
 mod object;
 pub mod security;
-mod signal;
+pub mod signal;
 pub mod stack_trace;
 pub mod system;
 mod thread;

@@ -18,11 +18,11 @@ pub static NATIVES: Table = crate::natives! {
 const NAMES: &str = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP \
                      TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS";
 /// The signals that start the JDK's shutdown.
-pub const TERMINATING: [c_int; 3] = [SIGHUP, SIGINT, SIGTERM];
+const TERMINATING: [c_int; 3] = [SIGHUP, SIGINT, SIGTERM];
 const RESERVED: [c_int; 5] = [SIGQUIT, SIGILL, SIGBUS, SIGFPE, SIGSEGV];
 
 /// Stands for a handler in Java. The JDK's other values are C's own.
-pub const IN_JAVA: i64 = 2;
+const IN_JAVA: i64 = 2;
 const REFUSED: i64 = -1;
 
 fn number(_: &Thread, NonNull(name): NonNull) -> i32 {
@@ -31,12 +31,12 @@ fn number(_: &Thread, NonNull(name): NonNull) -> i32 {
 }
 
 /// Answers with the previous handler.
-pub fn set_handler(number: c_int, handler: i64) -> i64 {
+fn set_handler(number: c_int, handler: i64) -> i64 {
     if RESERVED.contains(&number) {
         return REFUSED;
     }
     let ours = dispatcher::on_signal as extern "C" fn(c_int) as sighandler_t;
-    // SAFETY: the handler is ours, which is async-signal-safe, or one that this function has answered with.
+    // SAFETY: the handler is one of ours, which are async-signal-safe, or one that this function has answered with.
     let set = |handler| unsafe { signal(number, handler) };
     match set(if handler == IN_JAVA { ours } else { handler as sighandler_t }) {
         previous if previous == ours => IN_JAVA,
@@ -46,6 +46,15 @@ pub fn set_handler(number: c_int, handler: i64) -> i64 {
             SIG_IGN as i64
         }
         previous => previous as i64,
+    }
+}
+
+/// Makes a write to a closed pipe, or beyond the limit on file sizes, an `IOException`. Unlike ignoring those signals,
+/// catching them is not inherited by child processes.
+pub fn survive_failed_writes() {
+    extern "C" fn proceed(_: c_int) {}
+    for number in [SIGPIPE, SIGXFSZ] {
+        set_handler(number, proceed as extern "C" fn(c_int) as usize as i64);
     }
 }
 

@@ -38,6 +38,10 @@ public class Introspection {
         System.out.println(Arrays.toString(stacks.get(main)));
         System.out.println(stacks.keySet().stream().anyMatch(thread -> thread.getName().equals("Reference Handler")));
 
+        byte[] status = new ProcessBuilder("grep", "SigIgn", "/proc/self/status").start().getInputStream().readAllBytes();
+        long ignoredSignals = Long.parseUnsignedLong(new String(status).split("\\s+")[1], 16);
+        System.out.println("a child ignores SIGPIPE: " + ((ignoredSignals & 1 << 12) != 0));
+
         Subject subject = new Subject();
         PrivilegedAction<Boolean> isSubject = () -> Subject.getSubject(AccessController.getContext()) == subject;
         PrivilegedAction<Boolean> nested = () -> AccessController.doPrivileged(isSubject);
