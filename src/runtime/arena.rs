@@ -36,7 +36,7 @@ pub fn used() -> Range<usize> {
 /// Saves most page faults of a program that loads many classes.
 pub fn prefer_huge_pages() {
     address_space::prefer_huge_pages((used().end + HUGE_PAGE / 8).next_multiple_of(HUGE_PAGE)..METADATA.end);
-    address_space::prefer_huge_pages(PROFILES);
+    address_space::prefer_huge_pages(PROFILES.start + HUGE_PAGE..PROFILES.end);
 }
 
 fn bump(allocated: &AtomicUsize, area: Range<usize>, bytes: usize) -> *mut u8 {

@@ -21,6 +21,7 @@ crate::known_classes! {
     NIO_FILE_SYSTEM = "sun/nio/fs/UnixFileSystem";
     NIO_PROVIDER = "sun/nio/fs/DefaultFileSystemProvider";
     BITS = "java/nio/Bits";
+    ATOMIC_LONG = "java/util/concurrent/atomic/AtomicLong";
     LOADERS = "jdk/internal/loader/ClassLoaders";
     BUILTIN_LOADER = "jdk/internal/loader/BuiltinClassLoader";
     CLASS_PATH = "jdk/internal/loader/URLClassPath";
@@ -38,6 +39,8 @@ static INITIAL_ERR: KnownField<Ref> = KnownField::new(&SYSTEM, "initialErrStream
 static SIGNAL_HANDLER: KnownField<Ref> = KnownField::new(&TERMINATOR, "handler");
 static THREAD_LOCALS: KnownField<Ref> = KnownField::new(&known::THREAD, "threadLocals");
 static KNOWS_DIRECT_LIMIT: KnownField<bool> = KnownField::new(&BITS, "MEMORY_LIMIT_SET");
+static DIRECT_BUFFERS: KnownField<Ref> = KnownField::new(&BITS, "COUNT");
+static COUNT_VALUE: KnownField<i64> = KnownField::new(&ATOMIC_LONG, "value");
 static USER_DIR: KnownField<Ref> = KnownField::new(&STATIC_PROPERTY, "USER_DIR");
 static FILE_SYSTEM: KnownField<Ref> = KnownField::new(&FILE, "fs");
 static IO_USER_DIR: KnownField<Ref> = KnownField::new(&IO_FILE_SYSTEM, "userDir");
@@ -68,6 +71,9 @@ pub fn suspend(thread: &Thread) -> Result<()> {
     // They cache native buffers.
     THREAD_LOCALS.set(thread.object(), Ref::NULL);
     collect_and_clean(thread)?;
+    if is_initialized(&BITS) && COUNT_VALUE.get(DIRECT_BUFFERS.get(Ref::NULL)) != 0 {
+        return thread.throw(&INTERNAL_ERROR, "a direct buffer is still in use");
+    }
     rewind(thread)?;
     memory::collect(thread, Collection::Full);
     if memory::has_pending_references() {

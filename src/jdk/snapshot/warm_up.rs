@@ -26,13 +26,13 @@ static PER_PROCESS: [KnownClass; 16] = [
     KnownClass::new("java/net/InetAddress"),
     KnownClass::new("java/nio/file/TempFileHelper"),
     KnownClass::new("java/security/SecureRandom"),
+    KnownClass::new("java/security/Security"),
     KnownClass::new("java/time/Clock"),
     KnownClass::new("java/util/SplittableRandom"),
     KnownClass::new("java/util/TimeZone"),
     KnownClass::new("java/util/concurrent/ForkJoinPool"),
     KnownClass::new("java/util/concurrent/ThreadLocalRandom"),
     KnownClass::new("java/util/logging/LogManager"),
-    KnownClass::new("sun/nio/ch/NativeThread"),
 ];
 
 /// `class Sample {}`, without even a constructor.
