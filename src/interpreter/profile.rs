@@ -137,7 +137,10 @@ impl Profile {
     }
 
     /// Each instruction of the method's own bytecode that has a profile.
-    pub fn sites<'a>(&'static self, code: &'a [u8]) -> impl Iterator<Item = (Bci, Instruction<'a>, Observed)> + use<'a> {
+    pub fn sites<'a>(
+        &'static self,
+        code: &'a [u8],
+    ) -> impl Iterator<Item = (Bci, Instruction<'a>, Observed)> + use<'a> {
         let mut next = 0;
         bytecode::instructions(code).filter_map(move |(bci, instruction)| {
             let (first, count) = (self.cell_address(next), cell_count(&instruction));

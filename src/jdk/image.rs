@@ -21,7 +21,8 @@ fn unreadable(error: impl std::fmt::Display) -> ! {
 }
 
 pub fn class_file(module: &str, class: &str) -> Option<Vec<u8>> {
-    static IMAGE: LazyLock<Image> = LazyLock::new(|| Image::from_file(&path()).unwrap_or_else(|error| unreadable(error)));
+    static IMAGE: LazyLock<Image> =
+        LazyLock::new(|| Image::from_file(&path()).unwrap_or_else(|error| unreadable(error)));
     IMAGE.get_resource(&format!("/{module}/{class}.class")).ok().map(|resource| resource.data().into())
 }
 
@@ -32,7 +33,8 @@ pub fn map() -> i32 {
         let length = i32::try_from(file.metadata()?.len()).map_err(io::Error::other)?;
         let flags = libc::MAP_PRIVATE | libc::MAP_FIXED_NOREPLACE;
         // SAFETY: `MAP_FIXED_NOREPLACE` fails rather than replace a mapping.
-        let mapped = unsafe { libc::mmap(JDK_IMAGE.start as _, length as _, libc::PROT_READ, flags, file.as_raw_fd(), 0) };
+        let mapped =
+            unsafe { libc::mmap(JDK_IMAGE.start as _, length as _, libc::PROT_READ, flags, file.as_raw_fd(), 0) };
         if mapped == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(length) }
     };
     *LENGTH.get_or_init(|| File::open(path()).and_then(map).unwrap_or_else(|error| unreadable(error)))

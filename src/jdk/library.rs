@@ -81,10 +81,8 @@ fn source(class: ClassRef) -> String {
     match module::of_boot_package(class.package()).filter(|_| class.is_trusted()) {
         _ if class.is_hidden => "hidden".into(),
         Some(module) => format!("jrt:/{module}"),
-        None => module::name(mirror::MODULE.get(class.mirror())).map_or_else(
-            || describe_loader(class.loader),
-            |module| format!("module {module}"),
-        ),
+        None => module::name(mirror::MODULE.get(class.mirror()))
+            .map_or_else(|| describe_loader(class.loader), |module| format!("module {module}")),
     }
 }
 

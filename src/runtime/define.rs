@@ -32,7 +32,9 @@ pub fn define_class(thread: &Thread, definition: Definition) -> Result<ClassRef>
     let protection_domain = thread.handle(definition.protection_domain);
     let loader = definition.loader;
     let mut file = parse(thread, &definition)?;
-    for method in file.methods.iter_mut().filter(|method| loader.is_boot() && library().makes_native(file.name, method.name)) {
+    for method in
+        file.methods.iter_mut().filter(|method| loader.is_boot() && library().makes_native(file.name, method.name))
+    {
         method.code = None;
         method.access |= Access::NATIVE;
     }

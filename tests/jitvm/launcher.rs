@@ -21,7 +21,8 @@ pub fn assert_refused(outcome: &Outcome, cause: &str, remedy: &str) {
 fn every_ending_has_the_status_and_runs_the_hooks_of_java() {
     for ending in ["return", "exit", "halt", "throw", "outlive"] {
         let outcome = check(&program("Endings").with_arguments(&[ending]), &[]);
-        let report = "Exception in thread \"main\" java.lang.IllegalStateException: thrown\n\tat Endings.main(Endings.java:";
+        let report =
+            "Exception in thread \"main\" java.lang.IllegalStateException: thrown\n\tat Endings.main(Endings.java:";
         assert_eq!(outcome.stderr.starts_with(report), ending == "throw", "{}", outcome.stderr);
     }
 }
@@ -60,7 +61,9 @@ fn classes_and_callers_describe_themselves_as_on_java() {
 fn a_jar_runs_the_class_in_its_manifest() {
     let (scratch, endings) = (tempfile::tempdir().unwrap(), program("Endings"));
     let jar = scratch.path().join("app.jar");
-    assert!(run(jdk_tool("jar").arg("cfe").arg(&jar).args(["Endings", "."]).current_dir(endings.classes)).status.success());
+    assert!(
+        run(jdk_tool("jar").arg("cfe").arg(&jar).args(["Endings", "."]).current_dir(endings.classes)).status.success()
+    );
     let outcome = run(jitvm().arg("-jar").arg(jar).arg("exit"));
     assert_eq!((outcome.status.code(), &*outcome.stdout), (Some(7), "started\nhook\n"));
 }

@@ -39,7 +39,8 @@ fn a_new_process_runs_programs_from_a_saved_vm() {
 fn a_wrong_or_damaged_snapshot_is_refused() {
     let scratch = tempfile::tempdir().unwrap();
     let file = save(scratch.path());
-    let attempt = |options: &[&str]| run(jitvm().arg("--snapshot").arg(&file).args(options).args(hello().command_line()));
+    let attempt =
+        |options: &[&str]| run(jitvm().arg("--snapshot").arg(&file).args(options).args(hello().command_line()));
     assert_refused(&attempt(&["-Dfile.encoding=ISO-8859-1"]), "another set of -D", "--save-snapshot");
     assert_refused(&attempt(&["-Djava.security.manager"]), "-Djava.security.manager", "Leave out");
     assert_refused(&attempt(&["-Xmx4m"]), "too small", "-Xmx");
@@ -64,7 +65,9 @@ fn surroundings(cache: &Path, adjust: impl Fn(&mut Command) -> &mut Command) -> 
     let program = Program::named("tests/programs/launcher", "Surroundings");
     let mut command = jitvm();
     let Outcome { status, stdout, stderr, .. } =
-        run(adjust(command.env("JITVM_CACHE_DIR", cache).env("LC_ALL", "C.UTF-8")).args(program.command_line()).arg("é"));
+        run(adjust(command.env("JITVM_CACHE_DIR", cache).env("LC_ALL", "C.UTF-8"))
+            .args(program.command_line())
+            .arg("é"));
     assert!(status.success(), "{stderr}");
     let (seen, is_mapped) = stdout.trim_end().rsplit_once('\n').unwrap();
     (seen.into(), is_mapped.parse().unwrap())
@@ -91,9 +94,19 @@ fn the_cache_changes_nothing_that_a_program_sees() {
     let plain = ("SAMPLE", "one");
     compare("-Dapp.first=1", plain, true, true);
     compare("-ea -Xmx40m -Dapp.second=2 -Duser.timezone=Asia/Tokyo", ("SAMPLE", "two"), false, true);
-    compare(&format!("-Duser.home=/h -Djava.io.tmpdir={other} -XX:MaxDirectMemorySize=64k"), ("TZ", "EST"), false, true);
+    compare(
+        &format!("-Duser.home=/h -Djava.io.tmpdir={other} -XX:MaxDirectMemorySize=64k"),
+        ("TZ", "EST"),
+        false,
+        true,
+    );
     compare("", ("LC_ALL", "C"), true, true);
-    compare("-Dfile.encoding=ISO-8859-1 -Duser.language=de --add-opens=java.base/java.lang=ALL-UNNAMED", plain, true, true);
+    compare(
+        "-Dfile.encoding=ISO-8859-1 -Duser.language=de --add-opens=java.base/java.lang=ALL-UNNAMED",
+        plain,
+        true,
+        true,
+    );
     compare("-Duser.dir=/usr", plain, false, false);
     compare("-esa", plain, false, false);
     assert_eq!(snapshots_in(cache).len(), 3);
@@ -123,6 +136,8 @@ fn the_cache_is_disposable() {
     assert!(uses_snapshot(&cache) && cache.join("notes.lock").exists());
     assert_eq!(snapshots_in(&cache).len(), 8);
 
-    snapshots_in(&cache).iter().for_each(|file| fs::File::options().write(true).open(file).unwrap().set_len(9000).unwrap());
+    snapshots_in(&cache)
+        .iter()
+        .for_each(|file| fs::File::options().write(true).open(file).unwrap().set_len(9000).unwrap());
     assert!(!uses_snapshot(&cache));
 }

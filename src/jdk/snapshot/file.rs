@@ -93,7 +93,14 @@ impl Snapshot {
             let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_FIXED);
             // SAFETY: `open` has checked that the addresses lie in an arena, where nothing lives yet.
             let mapped = unsafe {
-                libc::mmap(addresses.start as _, addresses.len(), protection, flags, self.file.as_raw_fd(), *offset as _)
+                libc::mmap(
+                    addresses.start as _,
+                    addresses.len(),
+                    protection,
+                    flags,
+                    self.file.as_raw_fd(),
+                    *offset as _,
+                )
             };
             if mapped == libc::MAP_FAILED {
                 return Err(io::Error::last_os_error());

@@ -9,7 +9,18 @@ use crate::jdk::{Jdk, Options};
 
 /// The JDK reads properties in these name spaces, and may have read any of them before the snapshot was saved.
 const JDK_PREFIXES: [&str; 12] = [
-    "java.", "javax.", "jdk.", "sun.", "com.sun.", "org.openjdk.", "file.", "line.", "path.", "os.", "user.", "native.",
+    "java.",
+    "javax.",
+    "jdk.",
+    "sun.",
+    "com.sun.",
+    "org.openjdk.",
+    "file.",
+    "line.",
+    "path.",
+    "os.",
+    "user.",
+    "native.",
 ];
 /// Of those, these it has not read, or reads again when it resumes.
 const FREE_PREFIXES: [&str; 12] = [

@@ -69,7 +69,8 @@ pub fn start_jdk(thread: &Thread, start: Start) -> Result<()> {
     let Some(path) = &options().save_snapshot else { return Ok(()) };
     let key = required_key();
     let prepared = warm_up::run(thread).and_then(|()| process::suspend(thread));
-    let saved = prepared.map_err(|_| io::Error::other(describe_exception(thread))).and_then(|()| file::save(path, &key));
+    let saved =
+        prepared.map_err(|_| io::Error::other(describe_exception(thread))).and_then(|()| file::save(path, &key));
     if let Err(error) = saved {
         let cause = format_args!("cannot save the snapshot {}: {error}", path.display());
         refuse(cause, "Check that its folder and the temporary folder exist and have room.");

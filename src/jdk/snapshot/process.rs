@@ -151,7 +151,8 @@ fn enter_working_directory(thread: &Thread) -> Result<()> {
 
 pub fn set_class_path(thread: &Thread, class_path: &str) -> Result<()> {
     let skips_empty_entries = false;
-    let path = thread.construct(&NEW_CLASS_PATH, &[strings::new(thread, class_path)?.into(), skips_empty_entries.into()])?;
+    let path =
+        thread.construct(&NEW_CLASS_PATH, &[strings::new(thread, class_path)?.into(), skips_empty_entries.into()])?;
     LOADER_PATH.set(APP_LOADER.get(Ref::NULL), path);
     Ok(())
 }

@@ -186,7 +186,10 @@ fn fits(value: &Value, class: ClassRef) -> bool {
             let element = class.component.get().filter(|element| !element.is_primitive());
             element.is_some_and(|element| values.iter().all(|value| fits(value, element)))
         }
-        _ => !class.is_primitive() && slot(value).to::<Ref>().non_null().is_none_or(|it| Class::of(it).is_subtype_of(class)),
+        _ => {
+            !class.is_primitive()
+                && slot(value).to::<Ref>().non_null().is_none_or(|it| Class::of(it).is_subtype_of(class))
+        }
     }
 }
 
