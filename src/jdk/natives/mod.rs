@@ -22,8 +22,27 @@ use crate::runtime::MethodRef;
 use crate::runtime::services::NativeFunction;
 
 /// One line for each file's table.
-static TABLES: &[Table] =
-    &[class::NATIVES, class_loader::NATIVES, math::NATIVES, module::NATIVES, object::NATIVES, security::NATIVES, signal::NATIVES, stack_trace::NATIVES, system::NATIVES, thread::NATIVES, super::invoke::member_name::NATIVES, super::reflect::array::NATIVES, super::reflect::constant_pool::NATIVES, super::reflect::members::NATIVES, super::reflect::call::NATIVES, unsafe_access::NATIVES, unsafe_classes::NATIVES, unsafe_system::NATIVES, super::jni::libraries::NATIVES];
+static TABLES: &[Table] = &[
+    class::NATIVES,
+    class_loader::NATIVES,
+    math::NATIVES,
+    module::NATIVES,
+    object::NATIVES,
+    security::NATIVES,
+    signal::NATIVES,
+    stack_trace::NATIVES,
+    system::NATIVES,
+    thread::NATIVES,
+    super::invoke::member_name::NATIVES,
+    super::reflect::array::NATIVES,
+    super::reflect::constant_pool::NATIVES,
+    super::reflect::members::NATIVES,
+    super::reflect::call::NATIVES,
+    unsafe_access::NATIVES,
+    unsafe_classes::NATIVES,
+    unsafe_system::NATIVES,
+    super::jni::libraries::NATIVES,
+];
 
 /// The VM's function for a method of the boot loader, if it has one.
 pub fn find(method: MethodRef) -> Option<NativeFunction> {
