@@ -5,6 +5,7 @@ pub mod class;
 mod class_loader;
 mod math;
 pub mod module;
+mod null_message;
 mod object;
 pub mod security;
 pub mod signal;
@@ -27,17 +28,18 @@ static TABLES: &[Table] = &[
     class_loader::NATIVES,
     math::NATIVES,
     module::NATIVES,
+    null_message::NATIVES,
     object::NATIVES,
     security::NATIVES,
     signal::NATIVES,
     stack_trace::NATIVES,
     system::NATIVES,
     thread::NATIVES,
-    super::invoke::member_name::NATIVES,
-    super::reflect::array::NATIVES,
-    super::reflect::constant_pool::NATIVES,
-    super::reflect::members::NATIVES,
-    super::reflect::call::NATIVES,
+    invoke::member_name::NATIVES,
+    reflect::array::NATIVES,
+    reflect::constant_pool::NATIVES,
+    reflect::members::NATIVES,
+    reflect::call::NATIVES,
     unsafe_access::NATIVES,
     unsafe_classes::NATIVES,
     unsafe_system::NATIVES,
