@@ -1,6 +1,9 @@
 //! The integration tests. They share one binary, because each binary costs a link.
 
+mod command_line;
 mod launcher;
 mod layers;
+mod programs;
 mod snapshot;
 pub mod support;
+mod tracing;

@@ -1,0 +1,79 @@
+//! Whole programs, which must print what they print on `java` and exit as they do there.
+
+use crate::support::{Program, check};
+
+/// A module for the folder, in it one for each program, and in that a test for each mode.
+macro_rules! suite {
+    ($folder:ident: $($program:ident)+) => {
+        mod $folder {
+            use super::*;
+
+            const FOLDER: &str = concat!("tests/programs/", stringify!($folder));
+
+            #[test]
+            fn lists_every_program() {
+                let mut listed = [$(class_name(stringify!($program))),+];
+                listed.sort();
+                assert_eq!(Program::all_in(FOLDER).into_iter().map(|program| program.name).collect::<Vec<_>>(), listed);
+            }
+
+            $(mod $program {
+                use super::*;
+
+                mode!($program, mixed, ["--verify-ir"]);
+                mode!($program, xint, ["-Xint"]);
+                mode!($program, xbatch, ["-Xbatch", "--verify-ir"]);
+                mode!($program, xcomp, ["-Xcomp", "--verify-ir"]);
+            })+
+        }
+    };
+}
+
+macro_rules! mode {
+    ($program:ident, $name:ident, $options:expr) => {
+        #[test]
+        fn $name() {
+            check(&Program::named(FOLDER, &class_name(stringify!($program))), &$options);
+        }
+    };
+}
+
+/// `nested_osr` names the class `NestedOsr`.
+fn class_name(module: &str) -> String {
+    module.split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect()
+}
+
+suite! { core:
+    array_type_checks
+    class_init_order
+    constant_divisors
+    float_specials
+    inlined_exceptions
+    integer_edges
+    interface_dispatch
+    late_subclass
+    loop_limits
+    memory_aliasing
+    moving_references
+    nested_osr
+    overlapping_arrays
+    partial_loop_effects
+    phis_and_pressure
+    stack_overflow_recovery
+    switch_shapes
+    virtual_object_deopt
+}
+
+suite! { startup:
+    access_log
+    hello
+    payroll
+    timesheet
+}
+
+#[test]
+fn benchmarks_have_the_checksums_of_java() {
+    for program in Program::all_in("benches/programs") {
+        check(&program.with_arguments(&["3", "2"]), &["--verify-ir"]);
+    }
+}
