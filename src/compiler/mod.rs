@@ -10,8 +10,10 @@ pub mod backend;
 pub mod code;
 pub mod host;
 pub mod ir;
+mod parser;
+mod phases;
 mod pipeline;
 pub mod profile;
 pub mod schedule;
 
-pub use pipeline::{Bailout, Observer, Options, PhaseReport, compile};
+pub use pipeline::{Bailout, Observer, Options, PhaseReport, compile, optional_phases};

@@ -1,23 +1,82 @@
 //! The table of phases, and the driver that runs it.
 
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use super::backend::{self, Cpu, Generated, Settings};
 use super::code::{CompiledCode, Request};
 use super::host::Host;
-use super::ir::Graph;
+use super::ir::{self, Graph};
+use super::parser::{self, Methods};
+use super::phases::{barriers, canonicalize, conditional_elimination, dead_code, inline, lower, read_elimination};
 use super::schedule::Schedule;
+
+/// The phases in order. The driver canonicalizes after each that changes the graph.
+const PHASES: &[Phase] = &[
+    Phase::required("parse", Run::WithMethods(parser::parse)),
+    Phase::optional("inline", Run::WithMethods(inline::run)),
+    // Equal loads must be one node before their checks can be seen to be the same.
+    Phase::optional("read-elimination", Run::OnGraph(read_elimination::run)),
+    Phase::optional("conditional-elimination", Run::OnGraph(conditional_elimination::run)),
+    // Before lowering, which hides the base of an array access.
+    Phase::optional("barrier-elimination", Run::OnGraph(barriers::run)),
+    Phase::required("lower", Run::OnGraph(lower::run)),
+    Phase::required("dead-code", Run::OnGraph(dead_code::run)),
+    Phase::required("schedule", Run::Schedule),
+    Phase::required("generate-code", Run::Generate),
+];
+
+struct Phase {
+    name: &'static str,
+    is_optional: bool,
+    run: Run,
+}
+
+enum Run {
+    OnGraph(fn(&mut Graph)),
+    WithMethods(for<'h> fn(&mut Graph<'h>, &Methods<'h>) -> Result<(), Bailout>),
+    Schedule,
+    Generate,
+}
+
+impl Phase {
+    const fn required(name: &'static str, run: Run) -> Phase {
+        Phase { name, is_optional: false, run }
+    }
+
+    const fn optional(name: &'static str, run: Run) -> Phase {
+        Phase { name, is_optional: true, run }
+    }
+}
+
+/// The names that [`Options::disabled_phases`] may hold.
+pub fn optional_phases() -> impl Iterator<Item = &'static str> {
+    PHASES.iter().filter(|phase| phase.is_optional).map(|phase| phase.name)
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Whether to check the graph after each phase.
     pub verify: bool,
     pub disabled_phases: Vec<String>,
+    pub cpu: Cpu,
+}
+
+impl Options {
+    fn disables(&self, name: &str) -> bool {
+        self.disabled_phases.iter().any(|disabled| disabled == name)
+    }
 }
 
 /// Why a method was not compiled.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Bailout(pub String);
+
+impl From<&'static str> for Bailout {
+    fn from(reason: &'static str) -> Bailout {
+        Bailout(reason.into())
+    }
+}
 
 impl fmt::Display for Bailout {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -32,15 +91,56 @@ pub struct PhaseReport<'a> {
     pub graph: &'a Graph<'a>,
     /// Once there is one.
     pub schedule: Option<&'a Schedule>,
+    /// After the last phase.
+    pub generated: Option<&'a Generated>,
 }
 
 /// Watches a compilation. `()` watches nothing.
 pub trait Observer {
     fn after_phase(&mut self, _report: &PhaseReport) {}
+
+    /// Whether it needs [`Generated::origins`], as for a listing.
+    fn wants_origins(&self) -> bool {
+        false
+    }
 }
 
 impl Observer for () {}
 
-pub fn compile(_: &dyn Host, _: Request, _: &Options, _: &mut dyn Observer) -> Result<CompiledCode, Bailout> {
-    Err(Bailout("the pipeline has no phases".into()))
+pub fn compile(
+    host: &dyn Host,
+    request: Request,
+    options: &Options,
+    observer: &mut dyn Observer,
+) -> Result<CompiledCode, Bailout> {
+    let mut graph = Graph::new(host, request);
+    let methods = Methods::new(host, !options.disables("inline"));
+    let settings = Settings { cpu: options.cpu, verify: options.verify, records_origins: observer.wants_origins() };
+    let (mut schedule, mut generated) = (None, None);
+    for phase in PHASES.iter().filter(|phase| !(phase.is_optional && options.disables(phase.name))) {
+        let start = Instant::now();
+        match phase.run {
+            Run::OnGraph(run) => run(&mut graph),
+            Run::WithMethods(run) => run(&mut graph, &methods)?,
+            Run::Schedule => schedule.insert(Schedule::new(&graph)).drop_anchors(&mut graph),
+            Run::Generate => {
+                generated = schedule.as_ref().map(|at| backend::generate(&graph, at, settings)).transpose()?
+            }
+        }
+        if schedule.is_none() {
+            canonicalize::run(&mut graph);
+        }
+        let (name, time) = (phase.name, start.elapsed());
+        observer.after_phase(&PhaseReport {
+            name,
+            time,
+            graph: &graph,
+            schedule: schedule.as_ref(),
+            generated: generated.as_ref(),
+        });
+        if options.verify && generated.is_none() {
+            ir::verify(&graph).map_err(|fault| Bailout(format!("internal error: after {name}, {fault}")))?;
+        }
+    }
+    Ok(generated.expect("the last phase generates code").code)
 }

@@ -183,7 +183,11 @@ fn compile_and_install(thread: &Thread, task: Task, watcher: &mut Watcher) -> Re
     let options = &jit().options;
     let host = VmHost::new(thread, options);
     let request = Request { method: MethodId(task.method.id()), osr: task.osr };
-    let settings = compiler::Options { verify: options.verify_ir, disabled_phases: options.disabled_phases.clone() };
+    let settings = compiler::Options {
+        cpu: compiler::backend::Cpu::detect(),
+        verify: options.verify_ir,
+        disabled_phases: options.disabled_phases.clone(),
+    };
     let compiled = catch_unwind(AssertUnwindSafe(|| compiler::compile(&host, request, &settings, watcher)));
     let compiled = compiled.unwrap_or_else(|_| {
         // The panic may have come from inside an answer of the host.

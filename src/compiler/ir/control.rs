@@ -1,6 +1,6 @@
 //! Control edges, and the edits that keep them whole.
 
-use super::{Graph, Inputs, NodeId, Op, Probability, Stamp};
+use super::{Graph, Inputs, NodeId, Op, Probability, Stamp, Test};
 
 impl Graph<'_> {
     pub fn successors(&self, node: NodeId) -> &[NodeId] {
@@ -29,8 +29,10 @@ impl Graph<'_> {
         node
     }
 
+    /// Empty for a node that is no merge.
     pub fn phis(&self, merge: NodeId) -> impl Iterator<Item = NodeId> {
-        self.uses(merge).iter().copied().filter(|&user| matches!(self.op(user), Op::Phi))
+        let users = if self.op(merge).is_merge() { self.uses(merge) } else { &[] };
+        users.iter().copied().filter(|&user| matches!(self.op(user), Op::Phi))
     }
 
     /// The place of an `End` among its merge's inputs. A phi's value for it is at one more.
@@ -96,8 +98,15 @@ impl Graph<'_> {
         [probability, 1.0 - probability].map(|probability| self.append_begin(split, probability))
     }
 
-    pub fn swap_successors(&mut self, split: NodeId) {
-        self.nodes[split.index()].successors.swap(0, 1);
+    /// Gives an `If`, a `Guard` or a `Select` a test that is equivalent to its condition.
+    pub fn set_condition(&mut self, user: NodeId, test: Test) {
+        self.set_input(user, 0, test.node);
+        match self.op(user) {
+            _ if !test.is_negated => {}
+            Op::If => self.nodes[user.index()].successors.swap(0, 1),
+            Op::Guard { expected, trap } => self.set_op(user, Op::Guard { expected: !expected, trap }),
+            _ => self.nodes[user.index()].inputs.swap(1, 2),
+        }
     }
 
     /// Appends an `End` that leads to a merge. The caller gives each phi its value.
@@ -152,21 +161,37 @@ impl Graph<'_> {
         }
     }
 
-    /// Replaces a control split by the one successor that it goes to. What was anchored there stays in this block.
+    /// Replaces a control split by the one successor that it goes to.
     pub fn fold_split(&mut self, split: NodeId, survivor: NodeId) {
         let others: Inputs = self.successors(split).iter().copied().filter(|&other| other != survivor).collect();
         let predecessor = self.cut_before(split);
         self.delete(split);
         self.link(predecessor, survivor);
-        self.remove_fixed(survivor, self.anchor_at(predecessor));
+        self.retire(survivor);
         others.into_iter().for_each(|other| self.delete_unreachable(other));
     }
 
-    /// The nearest node at or before a fixed one that can be an anchor. All checks so far come no later.
-    pub fn anchor_at(&self, mut node: NodeId) -> NodeId {
-        while !self.op(node).begins_block() && !matches!(self.op(node), Op::Guard { .. }) {
-            node = self.predecessor(node);
+    /// Removes a node with one successor and no value. If anything is anchored to it, an `Anchor` takes its place.
+    pub fn retire(&mut self, node: NodeId) {
+        if self.uses(node).is_empty() {
+            self.remove_fixed(node, NodeId::NONE);
+        } else {
+            while let Some(last) = self.inputs(node).len().checked_sub(1) {
+                self.remove_input(node, last);
+            }
+            self.set_op(node, Op::Anchor);
+            self.set_stamp(node, Stamp::Void);
         }
-        node
+    }
+
+    /// Puts a merge directly after a `Begin` or a `Guard`, so that other paths can join there. What was anchored moves to it.
+    pub fn merge_after(&mut self, begin: NodeId) -> NodeId {
+        let next = self.next(begin);
+        self.cut_before(next);
+        let merge = self.add(Op::Merge, &[], Stamp::Void);
+        self.replace_uses(begin, merge);
+        self.append_end(begin, merge);
+        self.link(merge, next);
+        merge
     }
 }

@@ -5,11 +5,10 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{FieldId, IntegerStamp, ObjectStamp, Op, Stamp};
+use super::{FieldId, InliningDecision, IntegerStamp, ObjectStamp, Op, Position, Scope, Stamp};
 use crate::classfile::Kind;
-use crate::classfile::bytecode::Bci;
 use crate::compiler::code::{Assumption, Request};
-use crate::compiler::host::{ClassId, Constant, Dispatch, FieldInfo, Host, MethodId};
+use crate::compiler::host::{ClassId, Constant, Dispatch, FieldInfo, Host, MethodId, ObjectId};
 
 /// Ids are never used again, so a table by id stays valid while the graph changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -17,28 +16,14 @@ pub struct NodeId(u32);
 
 pub type Inputs = SmallVec<[NodeId; 4]>;
 
-/// An index in [`Graph::scopes`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct ScopeId(pub u16);
-
-/// The instruction that a node comes from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Position {
-    pub scope: ScopeId,
-    pub bci: Bci,
-}
-
-/// The compiled method, or one inlining of a method.
-#[derive(Clone, Copy, Debug)]
-pub struct Scope {
-    pub method: MethodId,
-    pub caller: Option<Position>,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct CallSite {
     pub method: MethodId,
     pub dispatch: Dispatch,
+    /// If this is an interface and the call is dispatched, the receiver has yet to be checked against it.
+    pub named_class: ClassId,
+    /// How often the call runs for each entry of the code.
+    pub frequency: f32,
     /// Whether the arguments are just what the bytecode took from the stack, so that it can be executed again.
     pub is_as_written: bool,
 }
@@ -78,6 +63,7 @@ pub struct Graph<'h> {
     /// The position that new nodes get.
     pub origin: Position,
     pub scopes: Vec<Scope>,
+    pub inlining: Vec<InliningDecision>,
     pub calls: Vec<CallSite>,
     pub switches: Vec<SwitchTable>,
     pub shapes: Vec<VirtualShape>,
@@ -88,9 +74,11 @@ pub struct Graph<'h> {
     stamps: Vec<Stamp>,
     fields: Vec<FieldInfo>,
     field_ids: FxHashMap<(ClassId, u32, bool), FieldId>,
+    /// The constant arrays with `@Stable` elements, and how many dimensions have them.
+    pub(super) stable_arrays: FxHashMap<ObjectId, u8>,
     /// Entries go stale when their node changes, so a hit is checked.
     numbering: FxHashMap<(Op, [NodeId; 3]), NodeId>,
-    /// The nodes that a change may have made simpler, for the canonicalizer.
+    /// The new nodes and those that a change may have made simpler, for the canonicalizer.
     pub(super) touched: Vec<NodeId>,
 }
 
@@ -124,6 +112,7 @@ impl<'h> Graph<'h> {
             parameters: Vec::new(),
             origin: Position::default(),
             scopes: vec![Scope { method: request.method, caller: None }],
+            inlining: Vec::new(),
             calls: Vec::new(),
             switches: Vec::new(),
             shapes: Vec::new(),
@@ -133,8 +122,9 @@ impl<'h> Graph<'h> {
             stamps: Vec::with_capacity(USUAL_SIZE),
             fields: Vec::new(),
             field_ids: FxHashMap::default(),
+            stable_arrays: FxHashMap::default(),
             numbering: FxHashMap::with_capacity_and_hasher(USUAL_SIZE / 4, Default::default()),
-            touched: Vec::new(),
+            touched: Vec::with_capacity(USUAL_SIZE),
         };
         graph.add(Op::Start, &[NodeId::NONE], Stamp::Void);
         graph
@@ -179,16 +169,16 @@ impl<'h> Graph<'h> {
         self.nodes[node.index()].position
     }
 
-    pub fn method_at(&self, position: Position) -> MethodId {
-        self.scopes[usize::from(position.scope.0)].method
-    }
-
     pub fn stamp(&self, node: NodeId) -> Stamp {
         self.stamps[node.index()]
     }
 
     pub fn kind(&self, node: NodeId) -> Kind {
         self.stamps[node.index()].kind()
+    }
+
+    pub fn is_integer(&self, node: NodeId) -> bool {
+        matches!(self.stamps[node.index()], Stamp::Int(_) | Stamp::Long(_))
     }
 
     /// The stamp of an int or a long. Of anything else, nothing is known.
@@ -255,6 +245,7 @@ impl<'h> Graph<'h> {
         });
         self.stamps.push(stamp);
         inputs.iter().for_each(|&input| self.add_use(input, node));
+        self.touch(node);
         node
     }
 

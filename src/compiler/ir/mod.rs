@@ -4,7 +4,8 @@
 //! flow. Pure values *float*, are value-numbered, and get a place only from the schedule. Each [`Op`] lists its inputs.
 //! Two kinds of input carry no value:
 //!
-//! - An **anchor** is a fixed node that the user must not rise above: the check that makes it safe.
+//! - An **anchor** is a fixed node that the user must not rise above: the check that makes it safe. A `Guard` or a
+//!   `Begin` stands for its own condition alone, so its users may follow that condition to wherever it is shown.
 //! - A **state** is the [`Op::FrameState`] to deoptimize to, always the last input. Since its creation nothing has
 //!   happened that could not be done again, so several guards may share one.
 //!
@@ -23,17 +24,26 @@
 //! - Of a commutative operation's inputs, a constant is on the right. A `Compare` may have one on either side.
 //! - [`Graph::exception_path`] says what becomes of an exception at a node with a state.
 
+mod builder;
 mod cfg;
 mod control;
+mod fold;
 mod graph;
+mod infer;
 mod op;
+mod source;
 mod stamp;
 mod state;
 mod table;
+mod verify;
 
+pub use builder::{Builder, Path};
 pub use cfg::{Block, BlockId, Cfg, Loop, LoopId};
-pub use graph::{CallSite, Graph, Inputs, NodeId, Position, Scope, ScopeId, SwitchTable, VirtualShape};
+pub use fold::{Test, decide_by_ranges, decide_by_type};
+pub use graph::{CallSite, Graph, Inputs, NodeId, SwitchTable, VirtualShape};
 pub use op::{Access, Alias, AtomicOp, Comparison, FieldId, Op, Probability, TypeTest, UnaryOp};
+pub use source::{InliningDecision, Position, Scope, ScopeId};
 pub use stamp::{IntegerStamp, ObjectStamp, Stamp};
 pub use state::{ExceptionPath, FrameState, StateView};
 pub use table::NodeTable;
+pub use verify::verify;

@@ -55,6 +55,8 @@ pub enum Op {
     Poll,
     /// `[state]` *High-level.* Stands before a loop, and keeps a state for guards that are moved out of it.
     LoopEntry,
+    /// *High-level.* An anchor that stands for all that comes before it.
+    Anchor,
     /// `[base?, index?, anchor?]` Extends a boolean or char with zeros, and a byte or short with its sign.
     Load(Access),
     /// `[base?, index?, anchor?, value]` Stores as many low bits as the kind has.
@@ -266,7 +268,7 @@ impl Op {
         self.begins_block()
             || self.has_state()
             || matches!(self, End | If | Switch(_) | Return | Leaf(_) | Load(_) | Store(_) | Atomic(..) | Address(_))
-            || matches!(self, Fence { .. } | MonitorExit | KeepAlive | Pause)
+            || matches!(self, Fence { .. } | MonitorExit | KeepAlive | Pause | Anchor)
     }
 
     /// Whether the last input is a state, or the absence of one.
@@ -291,7 +293,7 @@ impl Op {
 
     pub fn is_high_level(self) -> bool {
         use Op::*;
-        matches!(self, Invoke(_) | LoopEntry | Pi(_) | ThreeWay { .. } | ArrayLength | ClassOf | Mirror)
+        matches!(self, Invoke(_) | LoopEntry | Anchor | Pi(_) | ThreeWay { .. } | ArrayLength | ClassOf | Mirror)
             || matches!(self, Truth(_) | InstanceOf(_) | IsSubtype)
     }
 

@@ -1,7 +1,8 @@
 //! Frame states: what the interpreter needs to take over.
 
-use super::{Graph, NodeId, Op};
+use super::{Graph, NodeId, Op, Stamp};
 use crate::classfile::bytecode::Bci;
+use crate::compiler::abi::RuntimeCall;
 use crate::compiler::code::Resume;
 use crate::compiler::host::MethodId;
 
@@ -59,10 +60,35 @@ impl Graph<'_> {
         StateView { frame, caller: self.input(state, 0).some(), values, locks, virtual_states }
     }
 
+    /// The state before a call, from the one during it and the arguments that it took from the stack.
+    pub fn state_before_call(&mut self, during: NodeId, arguments: &[NodeId]) -> NodeId {
+        let mut values = self.view_state(during).values.to_vec();
+        for &argument in arguments {
+            values.extend(&[self.unrefined(argument), NodeId::NONE][..self.kind(argument).slots()]);
+        }
+        self.derive_state(during, Resume::Execute, &values)
+    }
+
+    /// The state in which a call throws, from the one during it.
+    pub fn state_throwing_from_call(&mut self, during: NodeId) -> NodeId {
+        let view = self.view_state(during);
+        let locals = view.values[..self.host.method(view.frame.method).max_locals.into()].to_vec();
+        self.derive_state(during, Resume::Throwing, &locals)
+    }
+
+    fn derive_state(&mut self, state: NodeId, resume: Resume, values: &[NodeId]) -> NodeId {
+        let view = self.view_state(state);
+        let frame = FrameState { resume, slots: values.len() as u16, ..view.frame };
+        let inputs = [&[self.input(state, 0)], values, view.locks, view.virtual_states].concat();
+        self.add(Op::FrameState(frame), &inputs, Stamp::Void)
+    }
+
     pub fn exception_path(&self, node: NodeId) -> ExceptionPath {
         let is_covered = || self.state(node).is_some_and(|state| self.view_state(state).frame.is_covered);
         match self.op(node) {
             Op::Start => ExceptionPath::Unwind,
+            // These allocate, and have a state from which the interpreter can try again.
+            Op::Runtime(RuntimeCall::Clone | RuntimeCall::NewMultiArray) => ExceptionPath::Deoptimize,
             Op::Invoke(_) | Op::Call { .. } | Op::Runtime(_) | Op::Throw => match *self.successors(node) {
                 [_, catch] => ExceptionPath::Catch(catch),
                 _ if is_covered() => ExceptionPath::Deoptimize,

@@ -1,0 +1,159 @@
+//! Intrinsics that make, copy and compare arrays.
+
+use super::Expansion;
+use crate::classfile::Kind;
+use crate::classfile::arithmetic::BinaryOp;
+use crate::compiler::abi::{ARRAY_LENGTH_OFFSET, LeafCall, RuntimeCall};
+use crate::compiler::host::ClassId;
+use crate::compiler::ir::Comparison::{Below, Equal, Less};
+use crate::compiler::ir::{Access, Alias, NodeId, ObjectStamp, Op, Stamp, TypeTest};
+use crate::compiler::parser::Step;
+
+impl Expansion<'_, '_, '_> {
+    /// The element class of what is known to be an array of a primitive type.
+    fn primitive_element(&self, array: NodeId) -> Option<ClassId> {
+        let component = self.host.class(self.object_stamp(array).class?).component?;
+        Some(component).filter(|&component| self.host.class(component).kind != Kind::Reference)
+    }
+
+    fn require_not_negative(&mut self, value: NodeId) -> Step {
+        let test = !self.compare_with(Less, value, 0);
+        self.require(test).map(drop)
+    }
+
+    fn address(&mut self, access: Access, base: NodeId, index: NodeId) -> NodeId {
+        self.emit(Op::Address(access), &[base, index], Stamp::of(Kind::Long))
+    }
+
+    /// Copies elements of a primitive type. Each place is an array and an index.
+    fn move_elements(&mut self, kind: Kind, from: [NodeId; 2], to: [NodeId; 2], length: NodeId) {
+        let length = self.value(Op::ZeroExtend, &[length]);
+        let bytes = self.binary_with(BinaryOp::Shl, length, kind.size_shift().into());
+        let [to, from] = [to, from].map(|[array, index]| self.address(Access::element(kind), array, index));
+        self.effect(Op::Leaf(LeafCall::MoveBytes), &[to, from, bytes]);
+    }
+
+    /// `System.arraycopy` on any objects.
+    fn copy_with_checks(&mut self, arguments: &[NodeId]) -> Step {
+        let outcome = self.emit(Op::Leaf(LeafCall::ArrayCopy), arguments, Stamp::of(Kind::Int));
+        let is_done = !self.compare_with(Equal, outcome, 0);
+        self.require(is_done).map(drop)
+    }
+
+    /// An array of a class that is only known at run time, whose kind of elements must be references.
+    fn new_reference_array(&mut self, class: NodeId, kind: NodeId, length: NodeId, state: NodeId) -> Step<NodeId> {
+        let holds_references = self.compare_with(Equal, kind, Kind::Reference as i64);
+        self.require(holds_references)?;
+        let known = self.as_class(class).map_or(ObjectStamp::NON_NULL, ObjectStamp::exactly);
+        Ok(self.emit(Op::NewArray(Kind::Reference), &[class, length, state], Stamp::Object(known)))
+    }
+}
+
+pub fn copy(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let &[from, from_index, to, to_index, length] = arguments else { return Ok(None) };
+    match at.primitive_element(from).filter(|&element| at.primitive_element(to) == Some(element)) {
+        None => at.copy_with_checks(arguments)?,
+        Some(element) => {
+            let signs =
+                [from_index, to_index].into_iter().fold(length, |signs, index| at.binary(BinaryOp::Or, signs, index));
+            at.require_not_negative(signs)?;
+            let mut checked = |array, index| {
+                let array = at.require_non_null(array)?;
+                let (limit, end) = (at.value(Op::ArrayLength, &[array]), at.binary(BinaryOp::Add, index, length));
+                let fits = !at.compare(Below, limit, end);
+                at.require(fits).map(|_| [array, index])
+            };
+            let (from, to) = (checked(from, from_index)?, checked(to, to_index)?);
+            let kind = at.host.class(element).kind;
+            at.move_elements(kind, from, to, length);
+        }
+    }
+    at.side_effect();
+    Ok(Some(NodeId::NONE))
+}
+
+pub fn copy_of(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let (&[original, length, mirror], Some(state)) = (arguments, at.replay_state()) else { return Ok(None) };
+    let (original, mirror) = (at.require_non_null(original)?, at.require_non_null(mirror)?);
+    at.require_not_negative(length)?;
+    let class = at.class_in(mirror);
+    let kind = at.element_kind(class);
+    let copy = at.new_reference_array(class, kind, length, state)?;
+    let (available, zero) = (at.value(Op::ArrayLength, &[original]), at.int(0));
+    let count = at.value(Op::Min, &[available, length]);
+    at.copy_with_checks(&[original, zero, copy, zero, count])?;
+    Ok(Some(copy))
+}
+
+pub fn clone(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let (&[object], Some(state)) = (arguments, at.replay_state()) else { return Ok(None) };
+    if let Some(element) = at.primitive_element(object) {
+        let (length, zero) = (at.value(Op::ArrayLength, &[object]), at.int(0));
+        let (copy, kind) = (at.new_array(element, length, state), at.host.class(element).kind);
+        at.move_elements(kind, [object, zero], [copy, zero], length);
+        return Ok(Some(copy));
+    }
+    let Some(cloneable) = at.host.find_class(at.method.info.holder, b"Ljava/lang/Cloneable;") else { return Ok(None) };
+    let test = at.instance_of(object, TypeTest::subtype(cloneable));
+    at.require(test)?;
+    let stamp = at.stamp(object);
+    Ok(Some(at.emit(Op::Runtime(RuntimeCall::Clone), &[object, state], stamp)))
+}
+
+pub fn new_array(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let (&[mirror, length], Some(state)) = (arguments, at.replay_state()) else { return Ok(None) };
+    if let Some(element) = at.constant_class(mirror) {
+        // An array may not have void elements, nor more than 255 dimensions.
+        let info = at.host.class(element);
+        if info.kind == Kind::Void || info.name.bytes().take_while(|&letter| letter == b'[').count() >= 255 {
+            return Ok(None);
+        }
+        at.require_not_negative(length)?;
+        return Ok(Some(at.new_array(element, length, state)));
+    }
+    let mirror = at.require_non_null(mirror)?;
+    at.require_not_negative(length)?;
+    let (element, offset) = (at.class_in(mirror), at.host.layout().class.array_class);
+    let class =
+        at.load(Access::at(Kind::Int, offset, Alias::Any), [element, NodeId::NONE, NodeId::NONE], Stamp::of(Kind::Int));
+    let exists = !at.compare_with(Equal, class, 0);
+    let anchor = at.require(exists)?;
+    let offset = at.host.layout().class.element_kind;
+    let kind = at.value(Op::Read { kind: Kind::Byte, offset }, &[class, anchor]);
+    at.new_reference_array(class, kind, length, state).map(Some)
+}
+
+pub fn new_uninitialized_array(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let is_primitive =
+        at.constant_class(arguments[1]).is_some_and(|class| at.host.class(class).kind != Kind::Reference);
+    if is_primitive { new_array(at, &arguments[1..]) } else { Ok(None) }
+}
+
+pub fn length(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let object = at.require_non_null(arguments[0])?;
+    let class = at.value(Op::ClassOf, &[object]);
+    let kind = at.element_kind(class);
+    let is_array = !at.compare_with(Equal, kind, Kind::Void as i64);
+    let anchor = at.require(is_array)?;
+    let length = at.value(Op::Read { kind: Kind::Int, offset: ARRAY_LENGTH_OFFSET }, &[object, anchor]);
+    Ok(Some(length))
+}
+
+pub fn check_index(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    at.require_not_negative(arguments[1])?;
+    let is_within = at.compare(Below, arguments[0], arguments[1]);
+    at.require(is_within)?;
+    Ok(Some(arguments[0]))
+}
+
+/// Answers with the index of the first difference, or with -1, which says that no elements are left to compare.
+pub fn mismatch(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let &[a, a_offset, b, b_offset, length, scale] = arguments else { return Ok(None) };
+    let length = at.convert(length, Kind::Long);
+    let bytes = at.binary(BinaryOp::Shl, length, scale);
+    let [a, b] = [(a, a_offset), (b, b_offset)]
+        .map(|(base, offset)| at.address(Access::at(Kind::Byte, 0, Alias::Any), base, offset));
+    let offset = at.emit(Op::Leaf(LeafCall::Mismatch), &[a, b, bytes], Stamp::of(Kind::Long));
+    let index = at.binary(BinaryOp::Shr, offset, scale);
+    Ok(Some(at.convert(index, Kind::Int)))
+}

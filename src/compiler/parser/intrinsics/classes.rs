@@ -1,0 +1,129 @@
+//! Intrinsics on classes and on object headers.
+
+use super::{Expansion, LIKELY};
+use crate::classfile::Kind;
+use crate::classfile::arithmetic::BinaryOp;
+use crate::compiler::abi::{HASH_SHIFT, MARK_OFFSET, RuntimeCall};
+use crate::compiler::host::{ClassId, ClassInfo, Constant};
+use crate::compiler::ir::{Access, Alias, Comparison, NodeId, ObjectStamp, Op, Path, Stamp, TypeTest};
+use crate::compiler::parser::Step;
+
+impl Expansion<'_, '_, '_> {
+    /// The class that a constant `java.lang.Class` stands for.
+    pub(super) fn constant_class(&self, mirror: NodeId) -> Option<ClassId> {
+        self.host.mirrored_class(self.as_object(mirror)?)
+    }
+
+    /// The class that a `java.lang.Class`, which is not null, stands for.
+    pub(super) fn class_in(&mut self, mirror: NodeId) -> NodeId {
+        let offset = self.host.layout().mirror_class;
+        self.read(Kind::Int, mirror, offset)
+    }
+
+    pub(super) fn element_kind(&mut self, class: NodeId) -> NodeId {
+        let offset = self.host.layout().class.element_kind;
+        self.read(Kind::Byte, class, offset)
+    }
+
+    /// `otherwise` for null, and else what `build` makes of the object.
+    fn unless_null(
+        &mut self,
+        object: NodeId,
+        otherwise: i32,
+        build: impl FnOnce(&mut Self, NodeId) -> NodeId,
+    ) -> Option<NodeId> {
+        let is_null = self.is_null(object);
+        let [null, non_null] = self.branch(is_null, 1.0 - LIKELY);
+        let mut paths = Vec::from_iter(null.map(|control| Path { control, value: self.int(otherwise) }));
+        if let Some(control) = non_null {
+            self.control = control;
+            let object = self.pi(object, ObjectStamp::NON_NULL, control);
+            let value = build(self, object);
+            paths.push(self.path(value));
+        }
+        self.join(&paths)
+    }
+
+    fn property(&mut self, mirror: NodeId, has: fn(&ClassInfo) -> bool) -> Step<Option<NodeId>> {
+        let answer = self.constant_class(mirror).map(|class| has(&self.host.class(class)));
+        Ok(answer.map(|answer| self.int(answer.into())))
+    }
+}
+
+pub fn get_class(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let class = at.value(Op::ClassOf, arguments);
+    Ok(Some(at.value(Op::Mirror, &[class])))
+}
+
+pub fn identity_hash(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    Ok(at.unless_null(arguments[0], 0, |at, object| {
+        let access = Access::at(Kind::Int, MARK_OFFSET, Alias::Any);
+        let mark = at.load(access, [object, NodeId::NONE, NodeId::NONE], Stamp::of(Kind::Int));
+        let hash = at.binary_with(BinaryOp::UShr, mark, HASH_SHIFT.into());
+        let is_missing = at.compare_with(Comparison::Equal, hash, 0);
+        let [missing, present] = at.branch(is_missing, 0.01).map(|way| way.expect("a load is not constant"));
+        at.control = missing;
+        let made = at.emit(Op::Runtime(RuntimeCall::IdentityHash), &[object, NodeId::NONE], Stamp::of(Kind::Int));
+        let merge = at.merge([present, made]);
+        at.phi(merge, [hash, made])
+    }))
+}
+
+pub fn is_instance(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    if let Some(class) = at.constant_class(arguments[0]) {
+        let test = at.instance_of(arguments[1], TypeTest::subtype(class));
+        return Ok(Some(at.boolean(test)));
+    }
+    Ok(at.unless_null(arguments[1], 0, |at, object| {
+        let classes = [at.value(Op::ClassOf, &[object]), at.class_in(arguments[0])];
+        let test = at.test(Op::IsSubtype, &classes);
+        at.boolean(test)
+    }))
+}
+
+pub fn is_assignable_from(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let sub = at.require_non_null(arguments[1])?;
+    let classes = [sub, arguments[0]].map(|mirror| at.class_in(mirror));
+    let test = at.test(Op::IsSubtype, &classes);
+    Ok(Some(at.boolean(test)))
+}
+
+pub fn cast(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let Some(cast) = at.constant_class(arguments[0]).map(TypeTest::cast) else { return Ok(None) };
+    let test = at.instance_of(arguments[1], cast);
+    let anchor = at.require(test)?;
+    Ok(Some(at.pi(arguments[1], ObjectStamp::passing(cast), anchor)))
+}
+
+pub fn is_array(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let class = at.class_in(arguments[0]);
+    let kind = at.element_kind(class);
+    let test = !at.compare_with(Comparison::Equal, kind, Kind::Void as i64);
+    Ok(Some(at.boolean(test)))
+}
+
+pub fn is_primitive(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    at.property(arguments[0], |class| class.kind != Kind::Reference)
+}
+
+pub fn is_interface(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    at.property(arguments[0], |class| class.is_interface)
+}
+
+pub fn component_type(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let host = at.host;
+    let component = at.constant_class(arguments[0]).map(|class| host.class(class).component);
+    Ok(component
+        .map(|component| at.constant(component.map_or(Constant::Null, |class| Constant::Object(host.mirror(class))))))
+}
+
+pub fn allocate_instance(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let is_ordinary = |&class: &ClassId| {
+        let info = at.host.class(class);
+        let is_concrete =
+            info.kind == Kind::Reference && info.component.is_none() && !info.is_abstract && !info.is_interface;
+        is_concrete && info.is_initialized && info.is_plain && info.name != "java/lang/Class"
+    };
+    let class = at.constant_class(arguments[1]).filter(is_ordinary);
+    Ok(class.zip(at.replay_state()).map(|(class, state)| at.new_instance(class, state)))
+}

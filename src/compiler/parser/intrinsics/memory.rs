@@ -1,0 +1,102 @@
+//! Intrinsics that access memory without checks.
+
+use super::Expansion;
+use crate::classfile::{Kind, descriptor};
+use crate::compiler::ir::{Access, Alias, AtomicOp, Comparison, NodeId, Op, Stamp};
+use crate::compiler::parser::Step;
+
+/// One of the methods of `Unsafe` that take an object and an offset.
+#[derive(Clone, Copy)]
+pub struct Operation {
+    action: Action,
+    kind: Kind,
+    is_ordered: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Action {
+    Get,
+    Put { needs_fence: bool },
+    Atomic(AtomicOp),
+}
+
+impl Operation {
+    /// The names are an action, a type and an order, as in `putIntRelease`.
+    pub fn parse(name: &str, descriptor: &[u8]) -> Option<Operation> {
+        const ACTIONS: [(&str, Action); 7] = [
+            ("getAndAdd", Action::Atomic(AtomicOp::FetchAdd)),
+            ("getAndSet", Action::Atomic(AtomicOp::Exchange)),
+            ("compareAndSet", Action::Atomic(AtomicOp::CompareAndSet)),
+            ("weakCompareAndSet", Action::Atomic(AtomicOp::CompareAndSet)),
+            ("compareAndExchange", Action::Atomic(AtomicOp::CompareAndExchange)),
+            ("get", Action::Get),
+            ("put", Action::Put { needs_fence: false }),
+        ];
+        const TYPES: [&str; 9] = ["Boolean", "Byte", "Char", "Short", "Int", "Long", "Float", "Double", "Reference"];
+        let (rest, action) = ACTIONS.iter().find_map(|&(verb, action)| Some((name.strip_prefix(verb)?, action)))?;
+        let order = TYPES.iter().find_map(|noun| rest.strip_prefix(noun))?;
+        let mut operands =
+            descriptor.starts_with(b"(Ljava/lang/Object;J").then(|| descriptor::parameters(descriptor).skip(2))?;
+        let (first, more) = (operands.next(), operands.count());
+        let is_ordered = match order {
+            "" | "Plain" | "Unaligned" => false,
+            "Volatile" | "Acquire" | "Release" | "Opaque" => true,
+            _ => return None,
+        };
+        // The forms with a further operand take a byte order.
+        let (action, kind) = match (action, first.map(Kind::of)) {
+            (Action::Get, None) => (action, Kind::of(descriptor::result(descriptor))),
+            (Action::Put { .. }, Some(kind)) if more == 0 => (Action::Put { needs_fence: order == "Volatile" }, kind),
+            (Action::Atomic(_), Some(kind @ (Kind::Int | Kind::Long | Kind::Reference))) => (action, kind),
+            _ => return None,
+        };
+        Some(Operation { action, kind, is_ordered })
+    }
+
+    pub(super) fn expand(self, at: &mut Expansion, arguments: &[NodeId]) -> NodeId {
+        let access = Access { is_ordered: self.is_ordered, ..Access::at(self.kind, 0, Alias::Any) };
+        let (address, operands) = ([arguments[0], arguments[1], NodeId::NONE], &arguments[2..]);
+        match self.action {
+            Action::Get if self.kind == Kind::Boolean => {
+                // Raw memory may hold any byte.
+                let byte = at.load(Access { kind: Kind::Byte, ..access }, address, Stamp::of(Kind::Byte));
+                let is_set = !at.compare_with(Comparison::Equal, byte, 0);
+                at.boolean(is_set)
+            }
+            Action::Get => at.load(access, address, Stamp::of(self.kind)),
+            Action::Put { needs_fence } => {
+                at.store(access, address, operands[0]);
+                if needs_fence {
+                    at.effect(Op::Fence { is_full: true }, &[]);
+                }
+                at.side_effect();
+                NodeId::NONE
+            }
+            Action::Atomic(op) => {
+                let access = Access { marks_card: self.kind == Kind::Reference, ..access };
+                let stamp = Stamp::of(if op == AtomicOp::CompareAndSet { Kind::Boolean } else { self.kind });
+                at.side_effect();
+                at.emit(Op::Atomic(op, access), &[&address, operands].concat(), stamp)
+            }
+        }
+    }
+}
+
+/// `StringUTF16.getChar` and `putChar`, whose callers have checked the index.
+pub fn char_in_bytes(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let access = Access { alias: Alias::Array(Kind::Byte), ..Access::element(Kind::Char) };
+    let address = [arguments[0], arguments[1], at.effect(Op::Anchor, &[])];
+    let Some(&value) = arguments.get(2) else { return Ok(Some(at.load(access, address, Stamp::of(Kind::Char)))) };
+    at.store(access, address, value);
+    at.side_effect();
+    Ok(Some(NodeId::NONE))
+}
+
+pub fn refers_to(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let fields = at.host.instance_fields(at.method.info.holder);
+    let Some(field) = fields.iter().find(|field| field.name == "referent") else { return Ok(None) };
+    let access = Access::at(Kind::Reference, field.offset as i32, Alias::Any);
+    let referent = at.load(access, [arguments[0], NodeId::NONE, NodeId::NONE], Stamp::of(Kind::Reference));
+    let is_same = at.compare(Comparison::Equal, referent, arguments[1]);
+    Ok(Some(at.boolean(is_same)))
+}

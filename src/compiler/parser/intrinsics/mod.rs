@@ -1,0 +1,216 @@
+//! Intrinsics: methods of the JDK that are built from nodes, so that they optimize like any other code.
+
+mod arrays;
+mod classes;
+mod handles;
+mod memory;
+
+use super::checks::LIKELY;
+use super::{Caller, Method, Step, Stop, survivor};
+use crate::classfile::arithmetic::{BinaryOp, MathFunction};
+use crate::classfile::{Kind, descriptor};
+use crate::compiler::abi::LeafCall;
+use crate::compiler::code::DeoptReason;
+use crate::compiler::host::{Constant, Host, MethodInfo};
+use crate::compiler::ir::{Builder, CallSite, NodeId, ObjectStamp, Op, Path, Stamp, Test, UnaryOp};
+
+/// Builds an intrinsic and answers with its value. It may decline with `None`, but only before it has built anything.
+type Expander = fn(&mut Expansion, &[NodeId]) -> Step<Option<NodeId>>;
+
+#[derive(Clone, Copy)]
+pub enum Intrinsic {
+    /// A floating node on the arguments.
+    Value(Op),
+    /// A fixed node on the arguments, without the receiver.
+    Fixed(Op),
+    Memory(memory::Operation),
+    /// A call through a method handle.
+    Link,
+    Custom(Expander),
+}
+
+/// The table of intrinsics, by class, name and descriptor.
+fn find(class: &str, name: &str, descriptor: &[u8]) -> Option<Intrinsic> {
+    use Intrinsic::{Custom, Fixed, Value};
+    let unary = |op| Value(Op::Unary(op));
+    Some(match (class, name, descriptor) {
+        ("java/lang/Object", "getClass", _) => Custom(classes::get_class),
+        ("java/lang/Object", "hashCode", _) | ("java/lang/System", "identityHashCode", _) => {
+            Custom(classes::identity_hash)
+        }
+        ("java/lang/Object", "clone", _) => Custom(arrays::clone),
+        ("java/lang/System", "arraycopy", _) => Custom(arrays::copy),
+        ("java/lang/System", "nanoTime", _) => Fixed(Op::Leaf(LeafCall::NanoTime)),
+        ("java/lang/Thread", "currentThread", _) => Value(Op::CurrentThread),
+        ("java/lang/Thread", "onSpinWait", _) => Fixed(Op::Pause),
+
+        ("java/lang/Math" | "java/lang/StrictMath", "sqrt", _) => unary(UnaryOp::Sqrt),
+        ("java/lang/Math", "abs", _) => unary(UnaryOp::Abs),
+        ("java/lang/Math", "floor", _) => unary(UnaryOp::Floor),
+        ("java/lang/Math", "ceil", _) => unary(UnaryOp::Ceil),
+        ("java/lang/Math", "rint", _) => unary(UnaryOp::Rint),
+        ("java/lang/Math", "min", _) => Value(Op::Min),
+        ("java/lang/Math", "max", _) => Value(Op::Max),
+        ("java/lang/Math", "fma", _) => Value(Op::FusedMultiplyAdd),
+        ("java/lang/Math", "multiplyHigh", _) => Value(Op::MultiplyHigh),
+        ("java/lang/Math", "pow", _) => Custom(power),
+        ("java/lang/Math", _, b"(D)D") => {
+            let function = MathFunction::ALL.into_iter().find(|function| function.name() == name)?;
+            Fixed(Op::Leaf(LeafCall::Math(function)))
+        }
+        ("java/lang/Integer" | "java/lang/Long", "numberOfLeadingZeros", _) => unary(UnaryOp::LeadingZeros),
+        ("java/lang/Integer" | "java/lang/Long", "numberOfTrailingZeros", _) => unary(UnaryOp::TrailingZeros),
+        ("java/lang/Integer" | "java/lang/Long", "bitCount", _) => unary(UnaryOp::BitCount),
+        ("java/lang/Integer" | "java/lang/Long", "reverseBytes", _) => unary(UnaryOp::ReverseBytes),
+        ("java/lang/Integer" | "java/lang/Long", "rotateLeft", _) => Value(Op::RotateLeft),
+        ("java/lang/Integer" | "java/lang/Long", "rotateRight", _) => Custom(rotate_right),
+        ("java/lang/Float", "floatToRawIntBits", _) => Value(Op::Reinterpret(Kind::Int)),
+        ("java/lang/Float", "intBitsToFloat", _) => Value(Op::Reinterpret(Kind::Float)),
+        ("java/lang/Double", "doubleToRawLongBits", _) => Value(Op::Reinterpret(Kind::Long)),
+        ("java/lang/Double", "longBitsToDouble", _) => Value(Op::Reinterpret(Kind::Double)),
+
+        ("java/lang/Class", "isInstance", _) => Custom(classes::is_instance),
+        ("java/lang/Class", "isAssignableFrom", _) => Custom(classes::is_assignable_from),
+        ("java/lang/Class", "cast", _) => Custom(classes::cast),
+        ("java/lang/Class", "isArray", _) => Custom(classes::is_array),
+        ("java/lang/Class", "isPrimitive", _) => Custom(classes::is_primitive),
+        ("java/lang/Class", "isInterface", _) => Custom(classes::is_interface),
+        ("java/lang/Class", "getComponentType", _) => Custom(classes::component_type),
+        ("java/lang/reflect/Array", "newArray", _) => Custom(arrays::new_array),
+        ("java/lang/reflect/Array", "getLength", _) => Custom(arrays::length),
+        ("java/util/Arrays", "copyOf", b"([Ljava/lang/Object;ILjava/lang/Class;)[Ljava/lang/Object;") => {
+            Custom(arrays::copy_of)
+        }
+        ("jdk/internal/util/Preconditions", "checkIndex", _) => Custom(arrays::check_index),
+        ("jdk/internal/util/ArraysSupport", "vectorizedMismatch", _) => Custom(arrays::mismatch),
+        ("java/lang/StringUTF16", "getChar" | "putChar", _) => Custom(memory::char_in_bytes),
+        ("java/lang/ref/Reference", "reachabilityFence", _) => Fixed(Op::KeepAlive),
+        ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0", _) => Custom(memory::refers_to),
+
+        ("jdk/internal/misc/Unsafe", "allocateInstance", _) => Custom(classes::allocate_instance),
+        ("jdk/internal/misc/Unsafe", "allocateUninitializedArray0", _) => Custom(arrays::new_uninitialized_array),
+        ("jdk/internal/misc/Unsafe", "fullFence", _) => Fixed(Op::Fence { is_full: true }),
+        ("jdk/internal/misc/Unsafe", "loadFence" | "storeFence", _) => Fixed(Op::Fence { is_full: false }),
+        ("jdk/internal/misc/Unsafe", ..) => Intrinsic::Memory(memory::Operation::parse(name, descriptor)?),
+
+        (
+            "java/lang/invoke/MethodHandle",
+            "invokeBasic" | "linkToStatic" | "linkToSpecial" | "linkToVirtual" | "linkToInterface",
+            _,
+        ) => Intrinsic::Link,
+        ("java/lang/invoke/MethodHandleImpl", "isCompileConstant", _) => Custom(handles::is_compile_constant),
+        ("java/lang/invoke/MethodHandleImpl", "profileBoolean", _) => Custom(|_, arguments| Ok(Some(arguments[0]))),
+        _ => return None,
+    })
+}
+
+/// An intrinsic as it is being built.
+pub struct Expansion<'c, 'a, 'h> {
+    caller: &'c mut Caller<'a, 'h>,
+    method: &'c Method<'h>,
+    /// The chains on which the method itself must be called after all.
+    slow_paths: Vec<NodeId>,
+}
+
+/// The intrinsic for a method, if there is one.
+pub fn intrinsic_for(host: &dyn Host, method: &MethodInfo) -> Option<Intrinsic> {
+    method.is_trusted.then(|| find(&host.class(method.holder).name, &method.name, method.descriptor))?
+}
+
+/// `None` if the intrinsic is not for these arguments.
+pub fn expand<'h>(
+    caller: &mut Caller<'_, 'h>,
+    intrinsic: Intrinsic,
+    call: CallSite,
+    method: &Method<'h>,
+    arguments: &[NodeId],
+) -> Option<Step<NodeId>> {
+    let info = &method.info;
+    let mut expansion = Expansion { caller, method, slow_paths: Vec::new() };
+    let result = match intrinsic {
+        Intrinsic::Value(op) => Ok(expansion.value(op, arguments)),
+        Intrinsic::Fixed(op) => Ok(expansion.fixed(op, &arguments[usize::from(!info.is_static)..])),
+        Intrinsic::Memory(operation) => Ok(operation.expand(&mut expansion, &arguments[1..])),
+        Intrinsic::Link => return handles::link(caller, call, method, arguments),
+        Intrinsic::Custom(expander) => expander(&mut expansion, arguments).transpose()?,
+    };
+    let slow_paths = expansion.slow_paths;
+    caller.build.record_call(method.id, "intrinsic");
+    if slow_paths.is_empty() {
+        return Some(result);
+    }
+    let fast = survivor(result).ok().flatten().map(|value| caller.build.path(value));
+    caller.build.merge(slow_paths);
+    let value = caller.invoke(CallSite { frequency: 0.0, ..call }, arguments);
+    let paths: Vec<Path> = fast.into_iter().chain([caller.build.path(value)]).collect();
+    Some(caller.build.join(&paths).ok_or(Stop::Unreachable))
+}
+
+impl<'a, 'h> std::ops::Deref for Expansion<'_, 'a, 'h> {
+    type Target = Builder<'a, 'h>;
+
+    fn deref(&self) -> &Builder<'a, 'h> {
+        &self.caller.build
+    }
+}
+
+impl std::ops::DerefMut for Expansion<'_, '_, '_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.caller.build
+    }
+}
+
+impl Expansion<'_, '_, '_> {
+    fn result_stamp(&self) -> Stamp {
+        self.method.declared_stamp(descriptor::result(self.method.info.descriptor))
+    }
+
+    fn fixed(&mut self, op: Op, arguments: &[NodeId]) -> NodeId {
+        let stamp = self.result_stamp();
+        // Every function of `Math` is called with two doubles.
+        let inputs = if let (Op::Leaf(_), &[x]) = (op, arguments) { &[x, x] } else { arguments };
+        let node = self.emit(op, inputs, stamp);
+        if stamp == Stamp::Void { NodeId::NONE } else { node }
+    }
+
+    /// Leaves the case where a test fails to the method itself, and answers with the anchor. Nothing with a side effect
+    /// may come before.
+    fn require(&mut self, test: Test) -> Step<NodeId> {
+        if self.known(test) == Some(true) || self.caller.may_guard(DeoptReason::Intrinsic) {
+            return self.caller.guard(test, DeoptReason::Intrinsic);
+        }
+        let [passed, failed] = self.branch(test, LIKELY);
+        self.slow_paths.extend(failed);
+        self.control = passed.ok_or(Stop::Unreachable)?;
+        Ok(self.control)
+    }
+
+    fn require_non_null(&mut self, object: NodeId) -> Step<NodeId> {
+        let test = !self.is_null(object);
+        let anchor = self.require(test)?;
+        Ok(self.pi(object, ObjectStamp::NON_NULL, anchor))
+    }
+
+    /// The state for an allocation, if there is one.
+    fn replay_state(&self) -> Option<NodeId> {
+        self.caller.site.before.some()
+    }
+
+    fn side_effect(&mut self) {
+        self.caller.site.before = NodeId::NONE;
+    }
+}
+
+fn rotate_right(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let count = at.value(Op::Unary(UnaryOp::Negate), &arguments[1..]);
+    Ok(Some(at.value(Op::RotateLeft, &[arguments[0], count])))
+}
+
+fn power(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let is_square = at.as_constant(arguments[1]) == Some(Constant::Double(2f64.to_bits()));
+    Ok(Some(if is_square {
+        at.binary(BinaryOp::Mul, arguments[0], arguments[0])
+    } else {
+        at.fixed(Op::Leaf(LeafCall::Math(MathFunction::Pow)), arguments)
+    }))
+}

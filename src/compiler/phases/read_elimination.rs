@@ -1,0 +1,130 @@
+//! Read elimination: a load of what an earlier load or store has shown is replaced by that value.
+//!
+//! One pass in reverse postorder carries the known contents of memory. A merge keeps what all its paths know, through a
+//! phi where they differ, and a loop's header forgets what the loop may write.
+
+use smallvec::SmallVec;
+
+use crate::classfile::Kind;
+use crate::compiler::ir::{Access, Alias, BlockId, Builder, Cfg, Graph, NodeId, Op};
+
+/// Bounds the work for each node. The oldest entry makes room.
+const MOST_ENTRIES: usize = 48;
+
+/// A place in memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Cell {
+    alias: Alias,
+    kind: Kind,
+    base: NodeId,
+    index: NodeId,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    cell: Cell,
+    value: NodeId,
+    /// Whether nothing but a store in this graph can change the cell.
+    survives_calls: bool,
+}
+
+type Memory = Vec<Entry>;
+
+pub fn run(graph: &mut Graph) {
+    let cfg = Cfg::new(graph);
+    let loop_kills = kills_by_loop(graph, &cfg);
+    let mut exits: Vec<Memory> = Vec::with_capacity(cfg.blocks.len());
+    for block in cfg.block_ids() {
+        let (begin, predecessors) = (cfg[block].begin, &cfg[block].predecessors);
+        let mut memory = match graph.op(begin) {
+            Op::Start => Memory::new(),
+            Op::Merge => merge(graph, begin, predecessors, &exits),
+            _ => exits[predecessors[0].index()].clone(),
+        };
+        if let (Op::LoopBegin, Some(id)) = (graph.op(begin), cfg[block].in_loop) {
+            loop_kills[id.0 as usize].iter().for_each(|&alias| kill(&mut memory, alias));
+        }
+        let mut next = Some(begin);
+        while let Some(node) = next {
+            next = (node != cfg[block].end).then(|| graph.next(node));
+            visit(graph, &mut memory, node);
+        }
+        exits.push(memory);
+    }
+}
+
+/// For each loop, the alias classes that it may write.
+pub fn kills_by_loop(graph: &Graph, cfg: &Cfg) -> Vec<SmallVec<[Alias; 4]>> {
+    let mut kills = vec![SmallVec::new(); cfg.loops.len()];
+    for block in cfg.block_ids().filter(|&block| cfg[block].in_loop.is_some()) {
+        for alias in cfg.fixed_nodes(graph, block).filter_map(|node| graph.op(node).kills()) {
+            for id in std::iter::successors(cfg[block].in_loop, |&id| cfg[id].parent) {
+                if !kills[id.0 as usize].contains(&alias) {
+                    kills[id.0 as usize].push(alias);
+                }
+            }
+        }
+    }
+    kills
+}
+
+fn kill(memory: &mut Memory, alias: Alias) {
+    memory.retain(|entry| if alias == Alias::Any { entry.survives_calls } else { entry.cell.alias != alias });
+}
+
+fn merge(graph: &mut Graph, merge: NodeId, predecessors: &[BlockId], exits: &[Memory]) -> Memory {
+    graph.origin = graph.position(merge);
+    let mut build = Builder { graph, control: merge };
+    let common = |entry: &Entry| {
+        let find = |from: &BlockId| exits[from.index()].iter().find(|other| other.cell == entry.cell);
+        let entries: SmallVec<[&Entry; 4]> = predecessors.iter().map(find).collect::<Option<_>>()?;
+        let value = build.phi(merge, entries.iter().map(|entry| entry.value));
+        Some(Entry { value, survives_calls: entries.iter().all(|entry| entry.survives_calls), ..*entry })
+    };
+    exits[predecessors[0].index()].iter().filter_map(common).collect()
+}
+
+fn visit(graph: &mut Graph, memory: &mut Memory, node: NodeId) {
+    let cell = |access: Access| {
+        let (base, index) = (graph.unrefined(graph.input(node, 0)), graph.input(node, 1));
+        Cell { alias: access.alias, kind: access.kind, base, index }
+    };
+    let entry = match graph.op(node) {
+        Op::Load(access) if !access.is_ordered && access.alias != Alias::Any => {
+            let cell = cell(access);
+            if let Some(known) = memory.iter().find(|entry| entry.cell == cell) {
+                return graph.remove_fixed(node, known.value);
+            }
+            Entry { cell, value: node, survives_calls: false }
+        }
+        Op::Store(access) if !access.is_ordered && access.alias != Alias::Any => {
+            let cell = cell(access);
+            memory.retain(|entry| !may_overlap(graph, entry.cell, cell));
+            graph.origin = graph.position(node);
+            let value = graph.narrow(graph.input(node, 3), access.kind);
+            Entry { cell, value, survives_calls: is_set_for_good(graph, cell) }
+        }
+        op => return op.kills().into_iter().for_each(|alias| kill(memory, alias)),
+    };
+    if memory.len() == MOST_ENTRIES {
+        memory.remove(0);
+    }
+    memory.push(entry);
+}
+
+fn may_overlap(graph: &Graph, a: Cell, b: Cell) -> bool {
+    let index = |cell: Cell| graph.as_integer(cell.index.some()?);
+    a.alias == b.alias
+        && !graph.are_distinct_objects(a.base, b.base)
+        && !(a.kind == b.kind && index(a).zip(index(b)).is_some_and(|(a, b)| a != b))
+}
+
+/// Whether a cell is a final field of a new object that reflection cannot reach: one of `java.*` or of a lambda.
+fn is_set_for_good(graph: &Graph, cell: Cell) -> bool {
+    let Alias::Field(field) = cell.alias else { return false };
+    let field = graph.field(field);
+    field.is_final && !field.is_static && graph.is_allocation(cell.base) && {
+        let name = graph.host.class(field.holder).name;
+        name.starts_with("java/") || name.contains("$$Lambda")
+    }
+}
