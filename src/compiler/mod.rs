@@ -8,6 +8,7 @@
 pub mod abi;
 pub mod backend;
 pub mod code;
+pub mod dump;
 pub mod host;
 pub mod ir;
 mod parser;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Options;
 use super::broker::Task;
-use crate::compiler::{Observer, PhaseReport};
+use crate::compiler::{Observer, PhaseReport, dump};
 use crate::runtime::{MethodRef, text};
 
 /// File systems take names of up to 255 bytes.
@@ -44,7 +44,7 @@ impl Observer for Watcher {
     fn after_phase(&mut self, report: &PhaseReport) {
         if let Some(folder) = &self.folder {
             let file = folder.join(format!("{:02}-{}.dot", self.phases.len(), report.name));
-            let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&file, String::new()));
+            let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&file, dump::dot(report.graph)));
             if let Err(error) = written {
                 eprintln!("jitvm: cannot write {}: {error}. Choose another place with --dump-dir=DIR.", file.display());
                 self.folder = None;

@@ -35,6 +35,8 @@ mod source;
 mod stamp;
 mod state;
 mod table;
+#[cfg(test)]
+pub(super) mod testing;
 mod verify;
 
 pub use builder::{Builder, Path};

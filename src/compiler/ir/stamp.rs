@@ -236,3 +236,70 @@ impl ObjectStamp {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+    use crate::compiler::ir::testing::{CLASSES, ClassTree, integer};
+
+    /// A stamp with one of its values.
+    fn integer_stamp(random: &mut Rng) -> (IntegerStamp, i64) {
+        let mut values = [(); 3].map(|()| integer(random, Kind::Long));
+        values.sort_unstable();
+        let stamp = IntegerStamp::range(values[0], values[2]).with_bits(values[1] | integer(random, Kind::Long));
+        (stamp.expect("the middle value is left"), values[1])
+    }
+
+    #[test]
+    fn integer_stamps_form_a_lattice() {
+        let random = &mut Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let [(a, in_a), (b, in_b), (c, _)] = [(); 3].map(|()| integer_stamp(random));
+            assert!(a.contains(in_a), "{a:?} lacks {in_a}");
+            assert_eq!((a.meet(a), a.meet(b)), (a, b.meet(a)));
+            assert_eq!(a.meet(b).meet(c), a.meet(b.meet(c)));
+            assert_eq!(a.join(b), b.join(a));
+            for value in [in_a, in_b, integer(random, Kind::Long)] {
+                let (is_in_a, is_in_b) = (a.contains(value), b.contains(value));
+                assert!(a.meet(b).contains(value) || !(is_in_a || is_in_b), "{a:?} meet {b:?} lacks {value}");
+                assert_eq!(a.join(b).is_some_and(|both| both.contains(value)), is_in_a && is_in_b);
+                assert_eq!(a.join(a.meet(b)).is_some_and(|absorbed| absorbed.contains(value)), is_in_a);
+            }
+        }
+    }
+
+    fn object_stamps() -> Vec<ObjectStamp> {
+        let typed = (1..=CLASSES).flat_map(|class| [false, true].map(|is_exact| (Some(ClassId(class)), is_exact)));
+        let with_nullness = |(class, is_exact)| {
+            [false, true].map(|is_non_null| ObjectStamp { class, is_exact, is_non_null, is_null: false })
+        };
+        typed.chain([(None, false)]).flat_map(with_nullness).chain([ObjectStamp::NULL]).collect()
+    }
+
+    /// The values with a stamp, as a bit for null and one for the instances of each class.
+    fn members(stamp: ObjectStamp) -> u32 {
+        let fits = |&class: &u32| {
+            stamp.class.is_none_or(|of| of.0 == class || (!stamp.is_exact && ClassTree.is_subtype(ClassId(class), of)))
+        };
+        let objects: u32 = (1..=CLASSES).filter(fits).map(|class| 1 << class).sum();
+        if stamp.is_null { 1 } else { objects | u32::from(!stamp.is_non_null) }
+    }
+
+    #[test]
+    fn object_stamps_form_a_lattice() {
+        let (host, stamps) = (&ClassTree, object_stamps());
+        for (&a, &b) in stamps.iter().flat_map(|a| stamps.iter().map(move |b| (a, b))) {
+            let (meet, join, both) = (a.meet(b, host), a.join(b, host), members(a) & members(b));
+            assert_eq!((a.meet(a, host), a.join(a, host), meet), (a, a, b.meet(a, host)));
+            assert!(a.implies(meet, host) && b.implies(meet, host), "{a:?} meet {b:?}");
+            assert_eq!(members(join) & both, both, "{a:?} join {b:?}");
+            assert!(both <= 1 || members(join) == both, "{a:?} join {b:?}");
+            assert!(!a.implies(b, host) || both == members(a), "{a:?} implies {b:?}");
+            assert!(!a.excludes_type_of(b, host) || both <= 1, "{a:?} excludes {b:?}");
+            assert_eq!(a.join(meet, host), a);
+            stamps.iter().for_each(|&c| assert_eq!(meet.meet(c, host), a.meet(b.meet(c, host), host)));
+        }
+    }
+}

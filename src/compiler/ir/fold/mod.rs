@@ -7,6 +7,8 @@ mod arithmetic;
 mod conditions;
 mod evaluate;
 mod objects;
+#[cfg(test)]
+mod tests;
 
 pub use conditions::{Test, decide_by_ranges, decide_by_type};
 use smallvec::SmallVec;

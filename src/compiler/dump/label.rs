@@ -1,0 +1,151 @@
+//! The names of nodes, as Graal's users know them.
+
+use crate::classfile::Kind;
+use crate::classfile::arithmetic::BinaryOp;
+use crate::compiler::abi::CLASS_OFFSET;
+use crate::compiler::host::{ClassId, Constant, Dispatch, MethodId};
+use crate::compiler::ir::{Access, Alias, Comparison, Graph, NodeId, ObjectStamp, Op};
+
+/// A class's name without its package.
+fn class_name(graph: &Graph, class: ClassId) -> String {
+    let info = graph.host.class(class);
+    match info.component {
+        Some(component) => class_name(graph, component) + "[]",
+        None => {
+            // The name of a hidden class ends in a slash and a number.
+            let mut parts =
+                info.name.rsplit('/').skip_while(|part| part.starts_with(|letter: char| letter.is_ascii_digit()));
+            parts.next().unwrap_or(&info.name).into()
+        }
+    }
+}
+
+/// As in `String.length`.
+pub fn method_name(graph: &Graph, method: MethodId) -> String {
+    let info = graph.host.method(method);
+    format!("{}.{}", class_name(graph, info.holder), info.name)
+}
+
+pub fn label(graph: &Graph, node: NodeId) -> String {
+    let op = graph.op(node);
+    match op {
+        Op::Begin(_) => "Begin".into(),
+        Op::Catch => "ExceptionObject".into(),
+        Op::End if graph.op(graph.next(node)) == Op::LoopBegin && graph.end_index(node) > 0 => "LoopEnd".into(),
+        Op::Switch(_) => "Switch".into(),
+        Op::Deoptimize(trap) => format!("Deopt {:?}", trap.reason),
+        Op::Guard { expected, trap } => format!("Guard{} {:?}", if expected { "" } else { " not" }, trap.reason),
+        Op::Invoke(call) => {
+            let call = graph.calls[call as usize];
+            let dispatch = match call.dispatch {
+                Dispatch::Direct => "",
+                Dispatch::Virtual(_) => " virtual",
+                Dispatch::Interface(_) => " interface",
+            };
+            format!("Invoke{dispatch} {}", method_name(graph, call.method))
+        }
+        Op::Call { .. } => match graph.as_integer(graph.input(node, 0)) {
+            Some(method) => format!("Call {}", method_name(graph, MethodId(method as u32))),
+            None => "Call".into(),
+        },
+        Op::Runtime(call) => format!("Runtime {call:?}"),
+        Op::Leaf(call) => format!("Leaf {call:?}"),
+        Op::Poll => "Safepoint".into(),
+        Op::Load(access) => format!("Load{}", place(graph, access)),
+        Op::Store(access) => format!("Store{}", place(graph, access)),
+        Op::Atomic(op, access) => format!("{op:?} {}", access.kind.name()),
+        Op::Address(_) => "Address".into(),
+        Op::Fence { is_full } => if is_full { "Fence" } else { "CompilerFence" }.into(),
+        Op::NewInstance { class, .. } => format!("New {}", class_name(graph, class)),
+        Op::NewArray(kind) => match graph.object_stamp(node).class {
+            Some(class) => format!("New {}", class_name(graph, class)),
+            None => format!("New {}[]", kind.name()),
+        },
+        Op::Constant(constant) => format!("C({})", constant_text(graph, constant)),
+        Op::Parameter(index) => format!("P({index})"),
+        Op::Pi(stamp) => format!("Pi {}", stamp_text(graph, stamp)),
+        Op::Binary(op) => operator(op).into(),
+        Op::Unary(op) => format!("{op:?}"),
+        Op::Convert(kind) => format!("({})", kind.name()),
+        Op::Reinterpret(kind) => format!("Reinterpret {}", kind.name()),
+        Op::ThreeWay { .. } => "<=>".into(),
+        Op::Select => "Conditional".into(),
+        Op::Read { kind, offset } => format!("Read {} +{offset}", kind.name()),
+        Op::Compare(Comparison::Equal) => "==".into(),
+        Op::Compare(Comparison::Less) => "<".into(),
+        Op::Compare(Comparison::LessOrEqual) => "<=".into(),
+        Op::Compare(Comparison::Below) => "|<|".into(),
+        Op::Compare(Comparison::NoCommonBits) => "& == 0".into(),
+        Op::Truth(holds) => holds.to_string(),
+        Op::InstanceOf(test) => format!("InstanceOf {}", stamp_text(graph, ObjectStamp::passing(test))),
+        Op::FrameState(frame) => {
+            format!("FrameState {}@{} {:?}", method_name(graph, frame.method), frame.bci, frame.resume)
+        }
+        Op::VirtualObject(shape) => format!("Virtual {}", class_name(graph, graph.shapes[shape as usize].class)),
+        _ => format!("{op:?}"),
+    }
+}
+
+/// What an input is to its node, where that is not plain from the picture.
+pub fn input_role(graph: &Graph, node: NodeId, index: usize) -> Option<String> {
+    let names: &[&str] = match graph.op(node) {
+        Op::Binary(BinaryOp::Add | BinaryOp::Mul | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor) => &[],
+        Op::Binary(_) | Op::ThreeWay { .. } | Op::RotateLeft | Op::IsSubtype => &["x", "y"],
+        Op::Compare(Comparison::Less | Comparison::LessOrEqual | Comparison::Below) => &["x", "y"],
+        Op::Select => &["?", "true", "false"],
+        Op::Load(_) | Op::Store(_) | Op::Atomic(..) => &["object", "index", "", "value", "value"],
+        Op::NewArray(_) => &["class", "length"],
+        Op::Phi | Op::Call { .. } => return index.checked_sub(1).map(|place| place.to_string()),
+        Op::Invoke(_) | Op::Leaf(_) | Op::Merge => return Some(index.to_string()),
+        _ => &[],
+    };
+    names.get(index).map(|&name| name.into())
+}
+
+fn operator(op: BinaryOp) -> &'static str {
+    ["+", "-", "*", "/", "%", "<<", ">>", ">>>", "&", "|", "^"][op as usize]
+}
+
+fn place(graph: &Graph, access: Access) -> String {
+    match access.alias {
+        Alias::Field(field) => {
+            format!("Field {}.{}", class_name(graph, graph.field(field).holder), graph.field(field).name)
+        }
+        Alias::Array(_) => format!("Indexed {}", access.kind.name()),
+        Alias::Any => format!("Raw {}", access.kind.name()),
+    }
+}
+
+fn constant_text(graph: &Graph, constant: Constant) -> String {
+    match constant {
+        Constant::Int(value) => value.to_string(),
+        Constant::Long(value) => format!("{value}L"),
+        Constant::Float(bits) => format!("{:?}f", f32::from_bits(bits)),
+        Constant::Double(bits) => format!("{:?}", f64::from_bits(bits)),
+        Constant::Null => "null".into(),
+        Constant::Object(object) => graph.host.describe(object).escape_debug().to_string(),
+    }
+}
+
+fn stamp_text(graph: &Graph, stamp: ObjectStamp) -> String {
+    let class = stamp.class.map(|class| class_name(graph, class));
+    let words = [stamp.is_non_null.then_some("non-null"), stamp.is_exact.then_some("exact"), class.as_deref()];
+    words.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+/// The label of an input that is a constant. Where it is plainly a class or a method, it is not shown as an address.
+pub fn constant_label(graph: &Graph, user: NodeId, index: usize) -> Option<String> {
+    let input = graph.input(user, index);
+    graph.as_constant(input)?;
+    let holds_class = |node: NodeId| graph.op(node) == Op::Read { kind: Kind::Int, offset: CLASS_OFFSET };
+    let is_class = match (graph.op(user), index) {
+        (Op::Call { .. }, 0) => return Some("C(method)".into()),
+        (Op::NewArray(_) | Op::IsSubtype, 0) | (Op::IsSubtype, 1) => true,
+        (Op::Compare(Comparison::Equal), 1) => holds_class(graph.input(user, 0)),
+        _ => false,
+    };
+    Some(match graph.as_class(input).filter(|_| is_class) {
+        Some(class) => format!("C({})", class_name(graph, class)),
+        None => label(graph, input),
+    })
+}
