@@ -46,7 +46,7 @@ pub fn boot(thread: &Thread) -> Result<()> {
     let system_group = thread.handle(thread.construct(&NEW_SYSTEM_GROUP, &[])?);
     let name = strings::literal(thread, b"main");
     Root::MAIN_GROUP.set(thread.construct(&NEW_GROUP, &[Ref::NULL.into(), system_group.get().into(), name.into()])?);
-    construct_own_object(thread, "main")?;
+    construct_own_object(thread, Root::MAIN_GROUP.get(), "main")?;
     for class in [&MODULE, &METHOD, &FINALIZER] {
         class.initialized(thread)?;
     }
@@ -62,16 +62,24 @@ pub fn boot(thread: &Thread) -> Result<()> {
 
 /// Gives the calling thread a new `java.lang.Thread` in the main group.
 pub fn become_thread(thread: &Thread, name: &str) -> Result<()> {
-    construct_own_object(thread, name)?;
-    ADD_TO_GROUP.call(thread, &[Root::MAIN_GROUP.get().into(), thread.object().into()]).map(drop)
+    join_group(thread, Root::MAIN_GROUP.get(), name, false)
+}
+
+/// Gives the calling thread a new `java.lang.Thread` in a group.
+pub fn join_group(thread: &Thread, group: Ref, name: &str, is_daemon: bool) -> Result<()> {
+    let group = thread.handle(group);
+    construct_own_object(thread, group.get(), name)?;
+    DAEMON.set(thread.object(), is_daemon);
+    ADD_TO_GROUP.call(thread, &[group.get().into(), thread.object().into()]).map(drop)
 }
 
 /// A thread's constructor inherits from the current thread, which here is the new one itself.
-fn construct_own_object(thread: &Thread, name: &str) -> Result<()> {
+fn construct_own_object(thread: &Thread, group: Ref, name: &str) -> Result<()> {
+    let group = thread.handle(group);
     thread.set_object(thread.new_instance(known::THREAD.initialized(thread)?)?);
     PRIORITY.set(thread.object(), NORMAL_PRIORITY);
-    let (constructor, name) = (NEW_THREAD.get(thread)?, strings::literal(thread, name.as_bytes()));
-    thread.call(constructor, &[thread.object().into(), Root::MAIN_GROUP.get().into(), name.into()]).map(drop)
+    let (constructor, name) = (NEW_THREAD.get(thread)?, strings::new(thread, name)?);
+    thread.call(constructor, &[thread.object().into(), group.get().into(), name.into()]).map(drop)
 }
 
 fn new_daemon(thread: &Thread, group: Ref, name: &str) -> Result<Ref> {

@@ -124,6 +124,10 @@ impl Thread {
         self.set_native_limit(stack_pointer() - size);
     }
 
+    pub(super) fn leave_os_thread() {
+        CURRENT.set(None);
+    }
+
     /// The calling OS thread's `Thread`, if it has one.
     pub fn current() -> Option<&'static Thread> {
         CURRENT.get()

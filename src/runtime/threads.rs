@@ -108,6 +108,42 @@ fn launch<T: Send + 'static>(
     launched.inspect_err(|_| detach(thread))
 }
 
+/// An OS thread that native code has started, while it is attached to the VM.
+pub struct Visitor {
+    pub thread: &'static Thread,
+    non_daemons: usize,
+}
+
+impl Visitor {
+    /// Attaches the calling thread, which is then stopped.
+    pub fn attach(is_daemon: bool) -> io::Result<Visitor> {
+        let left = stack_left();
+        let size = Size(Size::of(0).0.min(left - NATIVE_RESERVE.min(left / 2)));
+        let visitor = Visitor { thread: attach(size)?, non_daemons: usize::from(!is_daemon) };
+        visitor.thread.adopt_os_thread(size.0);
+        *NON_DAEMONS.lock() += visitor.non_daemons;
+        Ok(visitor)
+    }
+
+    pub fn detach(self) {
+        Thread::leave_os_thread();
+        detach(self.thread);
+        uncount(self.non_daemons);
+    }
+}
+
+/// The bytes of the calling thread's stack that are not in use.
+fn stack_left() -> usize {
+    let (mut attributes, mut lowest, mut size) = (std::mem::MaybeUninit::uninit(), std::ptr::null_mut(), 0);
+    // SAFETY: the first call fills the attributes in.
+    unsafe {
+        libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr());
+        libc::pthread_attr_getstack(attributes.as_ptr(), &mut lowest, &mut size);
+        libc::pthread_attr_destroy(attributes.as_mut_ptr());
+    }
+    &raw const size as usize - lowest as usize
+}
+
 /// `Thread.start0`.
 pub fn start(parent: &Thread, object: Ref, name: &str) -> Result<()> {
     let size = Size::of(STACK_SIZE.get(object).try_into().unwrap_or(0));

@@ -37,15 +37,12 @@ variadic!(#[unsafe(no_mangle)] fn jio_fprintf = jio_vfprintf, 2, "rdx");
 
 #[unsafe(export_name = "JVM_NanoTime")]
 extern "C" fn nano_time() -> i64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is valid.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
-    time.tv_sec * 1_000_000_000 + time.tv_nsec
+    crate::jdk::natives::system::nano_time()
 }
 
 #[unsafe(export_name = "JVM_ActiveProcessorCount")]
 extern "C" fn processor_count() -> i32 {
-    std::thread::available_parallelism().map_or(1, |count| count.get() as i32)
+    crate::jdk::machine::processors() as i32
 }
 
 #[unsafe(export_name = "JVM_FindLibraryEntry")]

@@ -1,23 +1,31 @@
 //! The `JavaVM` table, through which native code gets its `JNIEnv` and attaches threads of its own.
 
+use std::cell::Cell;
 use std::sync::LazyLock;
 
 use jni_sys::*;
 
-use super::boundary::{enter, unsupported, write_out};
-use super::table;
-use crate::runtime::Thread;
-use crate::runtime::exceptions::fatal;
+use super::boundary::{Text, enter, unsupported, write_out};
+use super::{references, table};
+use crate::heap::Ref;
+use crate::jdk::boot;
+use crate::runtime::known::{self, KnownMethod};
+use crate::runtime::threads::{self, Visitor};
+use crate::runtime::{Result, Root, Thread, monitor, text};
+
+static NEXT_THREAD_NUMBER: KnownMethod = KnownMethod::new(&known::THREAD, "nextThreadNum", "()I");
+
+thread_local! {
+    /// Set if native code has attached this thread, and so may detach it.
+    static VISITOR: Cell<Option<Visitor>> = const { Cell::new(None) };
+}
 
 /// The `JavaVM*`.
 pub fn java_vm() -> usize {
     static VM: LazyLock<Box<[usize; 8]>> = LazyLock::new(|| {
         let reserved = std::ptr::null();
         let (attach, attach_daemon) = (attach::<false> as *const (), attach::<true> as *const ());
-        Box::new(
-            [reserved, reserved, reserved, destroy as _, attach, detach as _, get_env as _, attach_daemon]
-                .map(|entry| entry as usize),
-        )
+        Box::new([reserved, reserved, reserved, destroy as _, attach, detach as _, get_env as _, attach_daemon].map(|entry| entry as usize))
     });
     std::ptr::from_ref::<Box<_>>(&VM) as usize
 }
@@ -37,15 +45,38 @@ extern "C" fn get_env(_: usize, env: *mut usize, version: jint) -> jint {
     status
 }
 
-extern "C" fn attach<const DAEMON: bool>(vm: usize, env: *mut usize) -> jint {
+extern "C" fn attach<const DAEMON: bool>(_: usize, env: *mut usize, arguments: Option<&JavaVMAttachArgs>) -> jint {
     if Thread::current().is_none() {
-        fatal(format_args!("jitvm does not support the native function AttachCurrentThread"));
+        let Ok(visitor) = Visitor::attach(DAEMON) else { return JNI_ENOMEM };
+        if visitor.thread.running(|| become_java_thread(visitor.thread, arguments, DAEMON)).is_err() {
+            visitor.detach();
+            return JNI_ERR;
+        }
+        VISITOR.set(Some(visitor));
     }
-    get_env(vm, env, JNI_VERSION_10)
+    write_out(env, table::env());
+    JNI_OK
+}
+
+fn become_java_thread(thread: &Thread, arguments: Option<&JavaVMAttachArgs>, is_daemon: bool) -> Result<()> {
+    let name = match arguments.and_then(|arguments| Text::at(arguments.name as usize)) {
+        Some(name) => text(name.0).into_owned(),
+        None => format!("Thread-{}", NEXT_THREAD_NUMBER.call(thread, &[])?.to::<i32>()),
+    };
+    let group = arguments.map_or(Ref::NULL, |arguments| references::resolve(arguments.group as usize));
+    boot::join_group(thread, group.non_null().unwrap_or(Root::MAIN_GROUP.get()), &name, is_daemon)
 }
 
 extern "C" fn detach(_: usize) -> jint {
-    if Thread::current().is_none() { JNI_OK } else { JNI_ERR }
+    let Some(thread) = Thread::current() else { return JNI_OK };
+    let visitor = if thread.frames.top().is_none() { VISITOR.take() } else { None };
+    let Some(visitor) = visitor else { return JNI_ERR };
+    thread.running(|| {
+        monitor::exit_down_to(thread, 0);
+        threads::finish(thread, thread.check_exception());
+    });
+    visitor.detach();
+    JNI_OK
 }
 
 extern "C" fn destroy(_: usize) -> jint {

@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 
 use jni_sys::{JNI_VERSION_10, JNINativeInterface_};
 
-use super::boundary::{unsupported, write_out};
+use super::boundary::write_out;
 use super::calls::{self, Values};
 use super::variadic::VaList;
 use super::{arrays, classes, invocation, linking, references, strings, throwing};
 use crate::heap::Ref;
 use crate::jdk::natives::binding::NonNull;
 use crate::jdk::natives::unsafe_classes::allocate_instance;
+use crate::jdk::reflect;
 use crate::runtime::{Class, ClassRef, Thread, mirror, monitor};
 
 macro_rules! index {
@@ -77,10 +78,10 @@ fn functions() -> Table {
         GetStaticFieldID => classes::field::<true>,
         GetObjectField..=GetDoubleField | GetStaticObjectField..=GetStaticDoubleField => classes::get_field,
         SetObjectField..=SetDoubleField | SetStaticObjectField..=SetStaticDoubleField => classes::set_field,
-        FromReflectedMethod => |thread: &Thread| unsupported::<Ref>(thread, "FromReflectedMethod"),
-        FromReflectedField => |thread: &Thread| unsupported::<Ref>(thread, "FromReflectedField"),
-        ToReflectedMethod => |thread: &Thread| unsupported::<Ref>(thread, "ToReflectedMethod"),
-        ToReflectedField => |thread: &Thread| unsupported::<Ref>(thread, "ToReflectedField"),
+        FromReflectedMethod => |_: &Thread, NonNull(method)| reflect::method_of(method),
+        FromReflectedField => |_: &Thread, NonNull(field)| reflect::field_of(field),
+        ToReflectedMethod => |thread: &Thread, _: Ref, method| reflect::reflect_method(thread, method),
+        ToReflectedField => |thread: &Thread, _: Ref, field| reflect::reflect_field(thread, field),
 
         Throw => throwing::throw,
         ThrowNew => throwing::throw_new,

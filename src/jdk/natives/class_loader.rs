@@ -65,7 +65,7 @@ fn part_of<'a>(thread: &Thread, NonNull(array): NonNull, offset: i32, length: i3
     part.map_or_else(|| thread.throw_plain(&ARRAY_INDEX_OUT_OF_BOUNDS_EXCEPTION), Ok)
 }
 
-fn define_from_array(
+pub(super) fn define_from_array(
     thread: &Thread,
     loader: Ref,
     name: Ref,

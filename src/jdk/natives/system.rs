@@ -32,7 +32,7 @@ pub static NATIVES: Table = crate::natives! {
         "setOut0" => |_: &Thread, stream: Ref| OUT.set(Ref::NULL, stream),
         "setErr0" => |_: &Thread, stream: Ref| ERR.set(Ref::NULL, stream),
         "currentTimeMillis" => |_: &Thread| since_epoch().as_millis() as i64,
-        "nanoTime" => nano_time,
+        "nanoTime" => |_: &Thread| nano_time(),
         "arraycopy" => array_copy,
         "identityHashCode" => |_: &Thread, object: Ref| object.non_null().map_or(0, memory::identity_hash),
     }
@@ -66,7 +66,7 @@ pub static NATIVES: Table = crate::natives! {
         "registerNatives" => nothing,
         // No other process reads the counters, so they need no shared memory.
         "createLong" => |thread: &Thread| ALLOCATE_BUFFER.call(thread, &[i64::BITS.div_ceil(8).into()]),
-        "highResCounter" => nano_time,
+        "highResCounter" => |_: &Thread| nano_time(),
         "highResFrequency" => |_: &Thread| NANOS_PER_SECOND,
     }
     "sun/nio/fs/UnixNativeDispatcher" {
@@ -92,7 +92,7 @@ fn since_epoch() -> std::time::Duration {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
 }
 
-fn nano_time(_: &Thread) -> i64 {
+pub fn nano_time() -> i64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the pointer is valid.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };

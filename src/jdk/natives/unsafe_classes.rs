@@ -1,10 +1,12 @@
 //! `Unsafe`'s view of classes: their layout, their initialization, and instances without a constructor.
 
 use super::binding::{NonNull, Table};
+use super::class_loader::define_from_array;
 use crate::heap::{ARRAY_BASE_OFFSET, Ref};
 use crate::runtime::exceptions::*;
-use crate::runtime::known::{self, KnownField};
-use crate::runtime::{ClassRef, Definition, Field, Loader, Thread, define_class, mirror, strings, text};
+use crate::runtime::known;
+use crate::jdk::reflect;
+use crate::runtime::{ClassRef, Thread, strings, text};
 
 pub const NATIVES: Table = crate::natives! {
     "jdk/internal/misc/Unsafe" {
@@ -18,28 +20,21 @@ pub const NATIVES: Table = crate::natives! {
         "shouldBeInitialized0" => |_: &Thread, _: Ref, class: ClassRef| !class.is_initialized(),
         "ensureClassInitialized0" => |thread: &Thread, _: Ref, class: ClassRef| class.initialize(thread),
         "allocateInstance" => |thread: &Thread, _: Ref, class| allocate_instance(thread, class),
-        "defineClass0" => define,
+        "defineClass0" => |thread: &Thread, _: Ref, name, bytes, start, length, loader, domain| {
+            define_from_array(thread, loader, name, bytes, start, length, domain)
+        },
         "throwException" => |thread: &Thread, _: Ref, NonNull(exception)| Err::<(), _>(thread.raise(exception)),
     }
 };
 
 crate::known_classes! {
-    FIELD = "java/lang/reflect/Field";
     ILLEGAL_ACCESS_EXCEPTION = "java/lang/IllegalAccessException";
     INSTANTIATION_EXCEPTION = "java/lang/InstantiationException";
     INVALID_CLASS_EXCEPTION = "java/io/InvalidClassException";
 }
 
-static FIELD_CLASS: KnownField<Ref> = KnownField::new(&FIELD, "clazz");
-static FIELD_NAME: KnownField<Ref> = KnownField::new(&FIELD, "name");
-
-fn named_field(thread: &Thread, class: ClassRef, name: Ref) -> Result<&'static Field> {
-    let name = strings::to_modified_utf8(name);
-    class.declared_field(&name).map_or_else(|| thread.throw(&INTERNAL_ERROR, text(&name)), Ok)
-}
-
 fn offset(thread: &Thread, reflected: Ref, is_static: bool) -> Result<u64> {
-    let field = named_field(thread, mirror::class_of(FIELD_CLASS.get(reflected)), FIELD_NAME.get(reflected))?;
+    let field = reflect::field_of(reflected);
     if field.is_static() == is_static {
         Ok(field.offset.into())
     } else {
@@ -48,7 +43,8 @@ fn offset(thread: &Thread, reflected: Ref, is_static: bool) -> Result<u64> {
 }
 
 fn offset_by_name(thread: &Thread, _: Ref, class: ClassRef, NonNull(name): NonNull) -> Result<u64> {
-    named_field(thread, class, name).map(|field| field.offset.into())
+    let name = strings::to_modified_utf8(name);
+    class.declared_field(&name).map_or_else(|| thread.throw(&INTERNAL_ERROR, text(&name)), |field| Ok(field.offset.into()))
 }
 
 fn index_scale(thread: &Thread, _: Ref, class: ClassRef) -> Result<i32> {
@@ -65,28 +61,4 @@ pub fn allocate_instance(thread: &Thread, class: ClassRef) -> Result<Ref> {
     }
     class.initialize(thread)?;
     thread.new_instance(class)
-}
-
-#[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
-fn define(
-    thread: &Thread,
-    _: Ref,
-    name: Ref,
-    NonNull(bytes): NonNull,
-    start: u32,
-    length: u32,
-    loader: Ref,
-    protection_domain: Ref,
-) -> Result<ClassRef> {
-    let Some(bytes) = bytes.elements::<u8>().get(start as usize..start as usize + length as usize).map(<[u8]>::to_vec)
-    else {
-        return thread.throw_plain(&ARRAY_INDEX_OUT_OF_BOUNDS_EXCEPTION);
-    };
-    let slashed = |name| strings::to_modified_utf8(name).into_iter().map(|byte| if byte == b'.' { b'/' } else { byte });
-    let name: Option<Vec<u8>> = name.non_null().map(|name| slashed(name).collect());
-    let (name, loader) = (name.as_deref(), Loader::of(loader));
-    define_class(
-        thread,
-        Definition { bytes: &bytes, name, loader, protection_domain, is_hidden: false, nest_host: None },
-    )
 }
