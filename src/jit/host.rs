@@ -148,7 +148,7 @@ impl Host for VmHost<'_> {
             is_abstract: !class.is_concrete(),
             is_final: class.innermost_element().access.contains(Access::FINAL),
             is_initialized: class.is_initialized(),
-            is_plain: !matches!(class.shape.layout, heap::Layout::Weak(_)),
+            is_plain: !class.has_finalizer && !matches!(class.shape.layout, heap::Layout::Weak(_)),
             instance_size: class.shape.words * heap::WORD as u32,
             display_depth: class.supertypes.depth_of(class),
         }

@@ -29,6 +29,8 @@ pub struct Class {
     /// `Reference`, unless this is a primitive type.
     pub kind: Kind,
     pub is_hidden: bool,
+    /// Whether its `finalize` does anything, so that each instance must be registered as it is made.
+    pub has_finalizer: bool,
     pub access: Access,
     pub version: u16,
     /// As in a class file, such as `java/lang/String` or `[I`. A hidden class's name ends in `+0x…`.

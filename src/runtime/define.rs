@@ -131,10 +131,12 @@ fn build(
         name if definition.is_hidden => arena::copy(&[name, format!("+{:#018x}", place.address).as_bytes()].concat()),
         _ => file.name,
     };
+    let has_finalizer = has_finalizer(&methods, superclass);
     let bootstrap_methods = file.bootstrap_methods.iter();
     let class = place.fill(Class {
         is_hidden: definition.is_hidden,
         declared_name: file.name,
+        has_finalizer,
         version: file.major,
         interfaces: arena::copy(interfaces),
         fields: layout.fields,
@@ -159,6 +161,12 @@ fn build(
         dispatch::implement_interfaces(class);
     }
     Ok(class)
+}
+
+fn has_finalizer(methods: &[Method], superclass: Option<ClassRef>) -> bool {
+    let own = methods.iter().find(|method| method.name == b"finalize" && method.descriptor == b"()V" && !method.is_static());
+    // One byte of code can only return.
+    own.map_or(superclass.is_some_and(|superclass| superclass.has_finalizer), |finalize| finalize.code.len() != 1)
 }
 
 fn number_methods(
@@ -267,6 +275,7 @@ impl Place {
             kind: Kind::Reference,
             is_hidden: false,
             access,
+            has_finalizer: false,
             version: 0,
             name,
             declared_name: name,

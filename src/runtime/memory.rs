@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::exceptions::*;
-use super::known::{self, KnownField};
+use super::known::{self, KnownClass, KnownField, KnownMethod};
 use super::roots::Slots;
 use super::services::library;
 use super::{Class, ClassRef, Thread, globals, stack};
@@ -22,6 +22,9 @@ const MAX_ARRAY_LENGTH: i32 = i32::MAX - 2;
 pub static REFERENT: KnownField<Ref> = KnownField::new(&known::REFERENCE, "referent");
 static DISCOVERED: KnownField<Ref> = KnownField::new(&known::REFERENCE, "discovered");
 static NEXT: KnownField<Ref> = KnownField::new(&known::REFERENCE, "next");
+
+static FINALIZER: KnownClass = KnownClass::new("java/lang/ref/Finalizer");
+static REGISTER_FINALIZER: KnownMethod = KnownMethod::new(&FINALIZER, "register", "(Ljava/lang/Object;)V");
 
 static HEAP: OnceLock<Mutex<Heap>> = OnceLock::new();
 static COLLECTIONS: AtomicU64 = AtomicU64::new(0);
@@ -68,7 +71,14 @@ impl Thread {
     /// An object with all fields zero. The class need not be initialized.
     #[inline(always)]
     pub fn new_instance(&self, class: ClassRef) -> Result<Ref> {
-        self.allocate(class, None)
+        let object = self.allocate(class, None)?;
+        if class.has_finalizer { self.register_finalizer(object) } else { Ok(object) }
+    }
+
+    #[cold]
+    fn register_finalizer(&self, object: Ref) -> Result<Ref> {
+        let object = self.handle(object);
+        REGISTER_FINALIZER.call(self, &[object.get().into()]).map(|_| object.get())
     }
 
     /// An array of the array class `class`.
@@ -140,7 +150,7 @@ impl Thread {
         unsafe {
             std::ptr::copy_nonoverlapping(original.get().field::<u8>(HEADER_SIZE), copy.field(HEADER_SIZE), bytes)
         };
-        Ok(copy)
+        if class.has_finalizer { self.register_finalizer(copy) } else { Ok(copy) }
     }
 }
 
