@@ -39,7 +39,8 @@ lint: rust jdk shellcheck
 	cargo fmt --check
 	cargo clippy --all-targets -- -D warnings
 	for folder in java-samples benches/programs tests/programs/*; do \
-		$(JAVAC) -Xlint:all,-fallthrough,-serial -Werror -encoding UTF-8 -d target/lint $$folder/*.java || exit; \
+		$(JAVAC) -Xlint:all,-fallthrough,-serial -Werror -XDignore.symbol.file -encoding UTF-8 \
+			-d target/lint $$folder/*.java || exit; \
 	done
 	shellcheck .ci/run
 

@@ -164,7 +164,8 @@ fn build(
 }
 
 fn has_finalizer(methods: &[Method], superclass: Option<ClassRef>) -> bool {
-    let own = methods.iter().find(|method| method.name == b"finalize" && method.descriptor == b"()V" && !method.is_static());
+    let own =
+        methods.iter().find(|method| method.name == b"finalize" && method.descriptor == b"()V" && !method.is_static());
     // One byte of code can only return.
     own.map_or(superclass.is_some_and(|superclass| superclass.has_finalizer), |finalize| finalize.code.len() != 1)
 }

@@ -1,6 +1,7 @@
 //! The integration tests. They share one binary, because each binary costs a link.
 
 mod command_line;
+mod jni;
 mod launcher;
 mod layers;
 mod programs;

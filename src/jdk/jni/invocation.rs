@@ -25,7 +25,10 @@ pub fn java_vm() -> usize {
     static VM: LazyLock<Box<[usize; 8]>> = LazyLock::new(|| {
         let reserved = std::ptr::null();
         let (attach, attach_daemon) = (attach::<false> as *const (), attach::<true> as *const ());
-        Box::new([reserved, reserved, reserved, destroy as _, attach, detach as _, get_env as _, attach_daemon].map(|entry| entry as usize))
+        Box::new(
+            [reserved, reserved, reserved, destroy as _, attach, detach as _, get_env as _, attach_daemon]
+                .map(|entry| entry as usize),
+        )
     });
     std::ptr::from_ref::<Box<_>>(&VM) as usize
 }

@@ -3,9 +3,9 @@
 use super::binding::{NonNull, Table};
 use super::class_loader::define_from_array;
 use crate::heap::{ARRAY_BASE_OFFSET, Ref};
+use crate::jdk::reflect;
 use crate::runtime::exceptions::*;
 use crate::runtime::known;
-use crate::jdk::reflect;
 use crate::runtime::{ClassRef, Thread, strings, text};
 
 pub const NATIVES: Table = crate::natives! {
@@ -44,7 +44,9 @@ fn offset(thread: &Thread, reflected: Ref, is_static: bool) -> Result<u64> {
 
 fn offset_by_name(thread: &Thread, _: Ref, class: ClassRef, NonNull(name): NonNull) -> Result<u64> {
     let name = strings::to_modified_utf8(name);
-    class.declared_field(&name).map_or_else(|| thread.throw(&INTERNAL_ERROR, text(&name)), |field| Ok(field.offset.into()))
+    class
+        .declared_field(&name)
+        .map_or_else(|| thread.throw(&INTERNAL_ERROR, text(&name)), |field| Ok(field.offset.into()))
 }
 
 fn index_scale(thread: &Thread, _: Ref, class: ClassRef) -> Result<i32> {
