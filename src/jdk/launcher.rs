@@ -49,6 +49,7 @@ pub fn options() -> &'static Options {
 pub fn launch(jdk: Jdk, options: Options, hooks: Hooks) -> io::Result<Infallible> {
     let options = &LAUNCH.get_or_init(|| Launch { jdk, options, hooks }).options;
     natives::signal::survive_failed_writes();
+    natives::management::start();
     services::set_library(&library::BootLibrary);
     if let Some(size) = options.stack_size {
         threads::DEFAULT_STACK_SIZE.store(size, Relaxed);

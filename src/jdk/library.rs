@@ -35,6 +35,7 @@ impl Library for BootLibrary {
 
     fn collected(&self, report: &Report) {
         static COUNT: AtomicU32 = AtomicU32::new(0);
+        natives::management::record_collection(report);
         if report.references_pending {
             dispatcher::references_are_pending();
         }

@@ -7,6 +7,7 @@ use parking_lot::lock_api::RawMutex as _;
 
 use super::boundary::{Word, enter, unsupported};
 use super::variadic::VaList;
+use crate::runtime::stack;
 
 unsafe extern "C" {
     fn vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, arguments: *mut VaList) -> c_int;
@@ -76,6 +77,29 @@ unsafe extern "C" fn exit_monitor(monitor: &RawMutex) {
     unsafe { monitor.unlock() }
 }
 
+#[unsafe(export_name = "JVM_IsUseContainerSupport")]
+extern "C" fn uses_container_limits() -> bool {
+    true
+}
+
+/// The table through which `libmanagement` calls the VM. jitvm binds what it supports by its Java name instead.
+#[unsafe(export_name = "JVM_GetManagement")]
+extern "C" fn management() -> &'static [extern "C" fn() -> Word; 64] {
+    const GET_VERSION: usize = 2;
+    extern "C" fn version() -> Word {
+        Word::from_bits(0x2003_0000)
+    }
+    extern "C" fn other() -> Word {
+        let method = enter(|thread| stack::find(thread, |frame| Some(frame.method.to_string())));
+        refuse(&method.unwrap_or_default())
+    }
+    &const {
+        let mut table = [other as extern "C" fn() -> Word; _];
+        table[GET_VERSION] = version;
+        table
+    }
+}
+
 #[inline(never)]
 fn refuse(function: &str) -> Word {
     let _ = enter(|thread| unsupported::<()>(thread, function));
@@ -112,7 +136,7 @@ refused! {
     GetClassDeclaredMethods GetClassFieldsCount GetClassInterfaces GetClassMethodsCount GetClassModifiers
     GetClassNameUTF GetClassSignature GetClassSigners GetClassTypeAnnotations GetDeclaredClasses GetDeclaringClass
     GetEnclosingMethodInfo GetExtendedNPEMessage GetFieldIxModifiers GetFieldTypeAnnotations
-    GetInheritedAccessControlContext GetManagement GetMethodIxArgsSize GetMethodIxByteCode GetMethodIxByteCodeLength
+    GetInheritedAccessControlContext GetMethodIxArgsSize GetMethodIxByteCode GetMethodIxByteCodeLength
     GetMethodIxExceptionIndexes GetMethodIxExceptionTableEntry GetMethodIxExceptionTableLength
     GetMethodIxExceptionsCount GetMethodIxLocalsCount GetMethodIxMaxStack GetMethodIxModifiers GetMethodIxNameUTF
     GetMethodIxSignatureUTF GetMethodParameters GetMethodTypeAnnotations GetNanoTimeAdjustment GetNestHost
@@ -122,7 +146,7 @@ refused! {
     InitAgentProperties InitClassName InitStackTraceElement InitStackTraceElementArray InitializeFromArchive
     InternString Interrupt InvokeMethod IsArrayClass IsCDSDumpingEnabled IsConstructorIx IsDumpingClassList
     IsHiddenClass IsInterface IsPrimitiveClass IsRecord IsSameClassPackage IsSharingEnabled IsSupportedJNIVersion
-    IsUseContainerSupport IsVMGeneratedMethodIx LatestUserDefinedLoader LoadLibrary LogLambdaFormInvoker
+    IsVMGeneratedMethodIx LatestUserDefinedLoader LoadLibrary LogLambdaFormInvoker
     LookupDefineClass LookupLambdaProxyClassFromArchive MaxMemory MaxObjectInspectionAge MoreStackWalk NewArray
     NewInstanceFromConstructor NewMultiArray PhantomReferenceRefersTo RaiseSignal ReferenceClear ReferenceRefersTo
     RegisterLambdaProxyClassForArchiving RegisterSignal ReleaseUTF ResumeThread SetArrayElement

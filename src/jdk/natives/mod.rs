@@ -3,6 +3,7 @@
 pub mod binding;
 pub mod class;
 mod class_loader;
+pub mod management;
 mod math;
 pub mod module;
 mod null_message;
@@ -26,6 +27,7 @@ use crate::runtime::services::NativeFunction;
 static TABLES: &[Table] = &[
     class::NATIVES,
     class_loader::NATIVES,
+    management::NATIVES,
     math::NATIVES,
     module::NATIVES,
     null_message::NATIVES,

@@ -93,9 +93,13 @@ fn since_epoch() -> std::time::Duration {
 }
 
 pub fn nano_time() -> i64 {
+    clock_nanos(libc::CLOCK_MONOTONIC)
+}
+
+pub fn clock_nanos(clock: libc::clockid_t) -> i64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the pointer is valid.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    unsafe { libc::clock_gettime(clock, &mut time) };
     time.tv_sec * NANOS_PER_SECOND + time.tv_nsec
 }
 

@@ -37,7 +37,7 @@ fn start(thread: &Thread, object: Ref) -> Result<()> {
     if dispatcher::defer(object) { Ok(()) } else { threads::start(thread, object, &dispatcher::name(object)) }
 }
 
-fn all_threads(thread: &Thread) -> Result<Ref> {
+pub(super) fn all_threads(thread: &Thread) -> Result<Ref> {
     let objects: Vec<Handle> = thread.stop_the_world(|attached| {
         let own: Vec<Ref> = dispatcher::own_threads().map(|root| root.get()).collect();
         let others = attached.iter().filter_map(|other| other.object().non_null()).filter(|other| !own.contains(other));
