@@ -29,7 +29,8 @@ public class ManagementBeans {
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
         System.out.println(threads.getCurrentThreadCpuTime() > 0 && threads.getCurrentThreadUserTime() >= 0);
         System.out.println(threads.getThreadCount() - threads.getDaemonThreadCount());
-        System.out.println(Arrays.stream(threads.getAllThreadIds()).anyMatch(id -> id == Thread.currentThread().getId()));
+        long own = Thread.currentThread().getId();
+        System.out.println(Arrays.stream(threads.getAllThreadIds()).anyMatch(id -> id == own));
         System.out.println(ManagementFactory.getOperatingSystemMXBean().getAvailableProcessors() > 0);
         System.out.println(ManagementFactory.getPlatformMBeanServer().isRegistered(runtime.getObjectName()));
     }

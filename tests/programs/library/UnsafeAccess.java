@@ -33,7 +33,8 @@ public class UnsafeAccess {
         unsafe.putByteVolatile(bare, tiny, (byte) -5);
         unsafe.putChar(bare, letter, '\uff00');
         System.out.println(unsafe.getByte(bare, tiny) + " " + (int) unsafe.getCharVolatile(bare, letter));
-        System.out.println(unsafe.compareAndSwapLong(bare, wide, 1, 2) + " " + unsafe.getAndAddLong(bare, wide, 1L << 40));
+        System.out.println(unsafe.compareAndSwapLong(bare, wide, 1, 2));
+        System.out.println(unsafe.getAndAddLong(bare, wide, 1L << 40));
         System.out.println(unsafe.compareAndSwapLong(bare, wide, 1L << 40, -7) + " " + bare.wide);
 
         // A young object that only an old one refers to survives only if the store was recorded.

@@ -60,9 +60,13 @@ impl Emitter<'_> {
     }
 
     pub(super) fn new_instance(&mut self, class: ClassId, size: u32, to: Id, temporary: Id) {
+        let is_plain = self.graph.host.class(class).is_plain;
         let (object, top, class) = (self.gpr(to), self.gpr(temporary), class.0 as i32);
-        let (slow, done) =
-            self.detour(move |this| this.runtime(RuntimeCall::NewInstance, &[Source::Immediate(class)], Some(to)));
+        let ask_vm = move |this: &mut Self| this.runtime(RuntimeCall::NewInstance, &[Source::Immediate(class)], Some(to));
+        if !is_plain {
+            return ask_vm(self);
+        }
+        let (slow, done) = self.detour(ask_vm);
         self.asm.mov(Dword, object, R15.at(self.layout.thread.tlab_top));
         self.asm.lea(Dword, top, object.at(size as i32 / WORD));
         self.claim(top, slow);
