@@ -24,6 +24,7 @@ macro_rules! suite {
                 mode!($program, xint, ["-Xint"]);
                 mode!($program, xbatch, ["-Xbatch", "--verify-ir"]);
                 mode!($program, xcomp, ["-Xcomp", "--verify-ir"]);
+                mode!($program, stress_gc, ["--stress=gc"]);
             })+
         }
     };
@@ -62,6 +63,29 @@ suite! { core:
     stack_overflow_recovery
     switch_shapes
     virtual_object_deopt
+}
+
+suite! { library:
+    big_arithmetic
+    dates_and_zones
+    files_and_charsets
+    format_and_regex
+    management_beans
+    modern_language
+    services_and_loopback
+    stream_pipelines
+    unsafe_access
+    zip_digest_serial
+}
+
+suite! { runtime:
+    concurrent_toolkit
+    finalizers
+    monitor_protocol
+    out_of_memory_recovery
+    reference_kinds
+    spinning_safepoints
+    uncaught_then_hooks
 }
 
 suite! { startup:

@@ -62,7 +62,8 @@ impl Emitter<'_> {
     pub(super) fn new_instance(&mut self, class: ClassId, size: u32, to: Id, temporary: Id) {
         let is_plain = self.graph.host.class(class).is_plain;
         let (object, top, class) = (self.gpr(to), self.gpr(temporary), class.0 as i32);
-        let ask_vm = move |this: &mut Self| this.runtime(RuntimeCall::NewInstance, &[Source::Immediate(class)], Some(to));
+        let ask_vm =
+            move |this: &mut Self| this.runtime(RuntimeCall::NewInstance, &[Source::Immediate(class)], Some(to));
         if !is_plain {
             return ask_vm(self);
         }
