@@ -50,6 +50,7 @@ suite! { core:
     constant_divisors
     float_specials
     inlined_exceptions
+    instruction_forms
     integer_edges
     interface_dispatch
     late_subclass
