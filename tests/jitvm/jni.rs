@@ -1,11 +1,11 @@
-//! A user's own JNI library.
+//! Native libraries: a user's own, and the JDK's.
 
 use std::path::Path;
 use std::process::Command;
 
 use jitvm::jdk::Jdk;
 
-use crate::support::{Program, check, run};
+use crate::support::{Program, check, jitvm, run};
 
 const FOLDER: &str = "tests/programs/jni";
 
@@ -24,4 +24,13 @@ fn a_library_built_with_cc_works_as_on_java() {
     for options in [&[][..], &["-Xint", "--stress=gc"]] {
         assert!(check(&program, options).status.success());
     }
+}
+
+#[test]
+fn what_the_jdk_asks_in_vain_is_named() {
+    let source = "public class Refused { public static void main(String[] args) {
+        java.lang.management.ManagementFactory.getThreadMXBean().findMonitorDeadlockedThreads(); } }";
+    let outcome = run(jitvm().args(Program::from_source("Refused", source).command_line()));
+    let message = "does not support the native function sun.management.ThreadImpl::findMonitorDeadlockedThreads0";
+    assert!(outcome.stderr.contains(message), "{}", outcome.stderr);
 }
