@@ -118,6 +118,8 @@ pub enum RuntimeCall {
     NewInstance,
     /// (array class, length) -> array
     NewArray,
+    /// (class, length if it is an array class) -> object. Needs no site: if the heap is full, it asks for a poll.
+    NewWithoutCollecting,
     /// (array class, an int array of the lengths) -> array
     NewMultiArray,
     /// (class)

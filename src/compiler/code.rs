@@ -157,9 +157,9 @@ pub enum DeoptReason {
     Linkage,
     /// An intrinsic met a case that it leaves to the method.
     Intrinsic,
-    /// A guard that was moved out of a loop, at the loop's header.
+    /// A guard that was moved out of a loop, at its own position.
     HoistedGuard,
-    /// A loop's counter could overflow, at the loop's header.
+    /// A loop's counter could overflow, at the loop's test.
     LoopLimit,
 }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::abi::Layout;
+use super::code::Trap;
 use super::profile::MethodProfile;
 use crate::classfile::Kind;
 use crate::classfile::bytecode::{Bci, ExceptionHandler, InvokeKind};
@@ -135,6 +136,8 @@ pub trait Host {
     fn method(&self, method: MethodId) -> MethodInfo;
     /// A copy of the profile as it is now.
     fn profile(&self, method: MethodId) -> MethodProfile;
+    /// Whether this speculation is among its method's failures by now.
+    fn has_failed(&self, trap: Trap) -> bool;
     fn source_line(&self, method: MethodId, bci: Bci) -> Option<u16>;
     /// All instance fields, the inherited ones and the VM's own included.
     fn instance_fields(&self, class: ClassId) -> Vec<FieldInfo>;
@@ -171,6 +174,8 @@ pub trait Host {
     /// The method that `invokeBasic` runs for a constant `MethodHandle`, or that a constant `MemberName` stands for.
     /// With other receivers, `invokeBasic` and the `linkTo…` methods are called like any native method.
     fn handle_target(&self, object: ObjectId) -> Option<CallInfo>;
+    /// The array of the objects that a box class's `valueOf` shares, and the value of the first, once it is filled.
+    fn box_cache(&self, class: ClassId) -> Option<(ObjectId, i32)>;
     /// A short text for a dump: a string's content, a class's name, or else the object's class.
     fn describe(&self, object: ObjectId) -> String;
 }

@@ -8,7 +8,9 @@ use super::code::{CompiledCode, Request};
 use super::host::Host;
 use super::ir::{self, Graph};
 use super::parser::{self, Methods};
-use super::phases::{barriers, canonicalize, conditional_elimination, dead_code, inline, lower, read_elimination};
+use super::phases::{
+    barriers, boxes, canonicalize, conditional_elimination, dead_code, escape, inline, loops, lower, read_elimination,
+};
 use super::schedule::Schedule;
 
 /// The phases in order. The driver canonicalizes after each that changes the graph.
@@ -18,6 +20,23 @@ const PHASES: &[Phase] = &[
     // Equal loads must be one node before their checks can be seen to be the same.
     Phase::optional("read-elimination", Run::OnGraph(read_elimination::run)),
     Phase::optional("conditional-elimination", Run::OnGraph(conditional_elimination::run)),
+    // With a constant counter, the indices of small arrays are constants too, as escape analysis needs.
+    Phase::optional("full-unroll", Run::OnGraph(loops::unroll::fully)),
+    Phase::optional("escape-analysis", Run::OnGraph(escape::run)),
+    Phase::required("expand-boxes", Run::OnGraph(boxes::run)),
+    Phase::optional("read-elimination", Run::Again(read_elimination::run)),
+    Phase::optional("conditional-elimination", Run::Again(conditional_elimination::run)),
+    // The loop phases that follow all look for what this one has made invariant.
+    Phase::optional("hoist", Run::OnGraph(loops::hoist::run)),
+    Phase::optional("unswitch", Run::OnGraph(loops::unswitch::run)),
+    Phase::optional("hoist", Run::Again(loops::hoist::run)),
+    Phase::optional("range-check-elimination", Run::OnGraph(loops::range_checks::run)),
+    // After the phases that move guards to a loop's entry, for which a peeled loop has no state.
+    Phase::optional("peel", Run::OnGraph(loops::peel::run)),
+    Phase::optional("conditional-elimination", Run::Again(conditional_elimination::run)),
+    Phase::optional("vectorize", Run::WithVectors(loops::vectorize::run)),
+    Phase::optional("strength-reduction", Run::OnGraph(loops::strength::run)),
+    Phase::optional("partial-unroll", Run::OnGraph(loops::unroll::partially)),
     // Before lowering, which hides the base of an array access.
     Phase::optional("barrier-elimination", Run::OnGraph(barriers::run)),
     Phase::required("lower", Run::OnGraph(lower::run)),
@@ -34,6 +53,10 @@ struct Phase {
 
 enum Run {
     OnGraph(fn(&mut Graph)),
+    /// Only if the graph has grown since the phase of this name last ran.
+    Again(fn(&mut Graph)),
+    /// Only if the processor has AVX2.
+    WithVectors(fn(&mut Graph)),
     WithMethods(for<'h> fn(&mut Graph<'h>, &Methods<'h>) -> Result<(), Bailout>),
     Schedule,
     Generate,
@@ -51,7 +74,7 @@ impl Phase {
 
 /// The names that [`Options::disabled_phases`] may hold.
 pub fn optional_phases() -> impl Iterator<Item = &'static str> {
-    PHASES.iter().filter(|phase| phase.is_optional).map(|phase| phase.name)
+    PHASES.iter().filter(|phase| phase.is_optional && !matches!(phase.run, Run::Again(_))).map(|phase| phase.name)
 }
 
 #[derive(Clone, Debug, Default)]
@@ -116,11 +139,13 @@ pub fn compile(
     let mut graph = Graph::new(host, request);
     let methods = Methods::new(host, !options.disables("inline"));
     let settings = Settings { cpu: options.cpu, verify: options.verify, records_origins: observer.wants_origins() };
-    let (mut schedule, mut generated) = (None, None);
+    let (mut schedule, mut generated, mut sizes) = (None, None, Vec::with_capacity(PHASES.len()));
     for phase in PHASES.iter().filter(|phase| !(phase.is_optional && options.disables(phase.name))) {
         let start = Instant::now();
         match phase.run {
-            Run::OnGraph(run) => run(&mut graph),
+            Run::Again(_) if sizes.contains(&(phase.name, graph.id_limit())) => continue,
+            Run::WithVectors(_) if !options.cpu.avx2 => continue,
+            Run::OnGraph(run) | Run::Again(run) | Run::WithVectors(run) => run(&mut graph),
             Run::WithMethods(run) => run(&mut graph, &methods)?,
             Run::Schedule => schedule.insert(Schedule::new(&graph)).drop_anchors(&mut graph),
             Run::Generate => {
@@ -131,6 +156,7 @@ pub fn compile(
             canonicalize::run(&mut graph);
         }
         let (name, time) = (phase.name, start.elapsed());
+        sizes.push((name, graph.id_limit()));
         observer.after_phase(&PhaseReport {
             name,
             time,

@@ -78,9 +78,10 @@ fn perform(thread: &Thread, call: RuntimeCall, first: Slot, second: Slot, caller
     let caught = |thrown: Result<()>| thrown.map_or_else(|_| thread.take_exception().into(), Slot::from);
     Ok(match call {
         RuntimeCall::Poll if thread.is_beyond_native_limit(caller_sp) => return Err(thread.overflow()),
-        RuntimeCall::Poll => {
-            thread.poll();
-            Slot(0)
+        RuntimeCall::Poll => thread.poll_and_collect()?.into(),
+        RuntimeCall::NewWithoutCollecting => {
+            let class = class(first);
+            thread.allocate_without_collecting(class, class.is_array().then(|| second.to::<u32>() as usize)).into()
         }
         RuntimeCall::NewInstance => thread.new_instance(class(first))?.into(),
         RuntimeCall::NewArray => thread.new_array(class(first), second.to())?.into(),

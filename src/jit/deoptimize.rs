@@ -4,7 +4,7 @@ use super::blob::SiteState;
 use super::frames::CompiledFrame;
 use super::host::{class_of, method_of};
 use super::stubs::Continuation;
-use super::{jit, policy};
+use super::{boxes, jit, policy};
 use crate::classfile::bytecode::{self, Instruction};
 use crate::classfile::{Kind, descriptor};
 use crate::compiler::code::{Frame, Resume, Value, VirtualObject};
@@ -12,7 +12,7 @@ use crate::compiler::host::Constant;
 use crate::heap::Ref;
 use crate::interpreter::profile::Event;
 use crate::interpreter::{Position, Resumption, push_resumed_frame};
-use crate::runtime::{ClassRef, Loader, Root, Slot, Thread};
+use crate::runtime::{Root, Slot, Thread};
 
 #[derive(Clone, Copy)]
 pub enum Cause {
@@ -102,7 +102,7 @@ impl<'a> Rebuilder<'a> {
     fn allocate(&self, object: &VirtualObject) -> Ref {
         let class = class_of(object.class);
         let content = || object.fields.first().map_or(Slot(0), |field| self.value(field.2));
-        let cached = object.is_cached_box.then(|| cached_box(class, content())).flatten();
+        let cached = object.is_cached_box.then(|| boxes::shared(class, content())).flatten();
         cached.unwrap_or_else(|| {
             self.thread.allocate_without_collecting(class, object.array_length.map(|length| length as usize))
         })
@@ -139,20 +139,4 @@ impl<'a> Rebuilder<'a> {
             locks_below += frame.locks.len();
         }
     }
-}
-
-/// The object that the box class's `valueOf` shares for this value, if it shares one.
-fn cached_box(class: ClassRef, value: Slot) -> Option<Ref> {
-    let shared = |holder: ClassRef, name: &[u8]| holder.declared_field(name)?.load(Ref::NULL).to::<Ref>().non_null();
-    let field = class.declared_field(b"value")?;
-    let (number, lowest) = match field.kind {
-        Kind::Boolean => return shared(class, if value.to() { b"TRUE" } else { b"FALSE" }),
-        Kind::Char => (value.to::<i32>().into(), 0),
-        Kind::Long => (value.to::<i64>(), -128),
-        _ => (value.to::<i32>().into(), -128),
-    };
-    let simple_name = class.name.strip_prefix(b"java/lang/")?;
-    let cache = shared(Loader::boot().find_loaded(&[class.name, b"$", simple_name, b"Cache"].concat())?, b"cache")?;
-    let index = usize::try_from(number.checked_sub(lowest)?).ok().filter(|&index| index < cache.length())?;
-    Some(cache.element(index))
 }

@@ -4,10 +4,11 @@
 use std::cell::RefCell;
 
 use super::options::Options;
-use super::{hierarchy, jit, layout, profiles};
+use super::{boxes, hierarchy, jit, layout, profiles};
 use crate::classfile::bytecode::{Bci, InvokeKind};
 use crate::classfile::{Access, Kind};
 use crate::compiler::abi::Layout;
+use crate::compiler::code::Trap;
 use crate::compiler::host::*;
 use crate::compiler::profile::MethodProfile;
 use crate::heap::{self, ARRAY_BASE_OFFSET, Ref};
@@ -178,6 +179,10 @@ impl Host for VmHost<'_> {
         profiles::copy(method_of(method))
     }
 
+    fn has_failed(&self, trap: Trap) -> bool {
+        profiles::has_failed(method_of(trap.method), trap.bci, trap.reason)
+    }
+
     fn source_line(&self, method: MethodId, bci: Bci) -> Option<u16> {
         method_of(method).line_number(bci)
     }
@@ -296,6 +301,10 @@ impl Host for VmHost<'_> {
             if is_dispatched { method.dispatch } else { runtime::Dispatch::Direct },
             method.holder(),
         ))
+    }
+
+    fn box_cache(&self, class: ClassId) -> Option<(ObjectId, i32)> {
+        self.thread.running(|| boxes::cache(class_of(class)).map(|(array, lowest)| (self.object_id(array), lowest)))
     }
 
     fn describe(&self, object: ObjectId) -> String {

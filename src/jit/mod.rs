@@ -1,6 +1,7 @@
 //! Tiering: what is compiled and when, the code cache, on-stack replacement and deoptimization.
 
 mod blob;
+mod boxes;
 mod broker;
 mod cache;
 mod calls;

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::classfile::bytecode::Instruction;
+use crate::classfile::bytecode::{Bci, Instruction};
 use crate::compiler::code::DeoptReason;
 use crate::compiler::host::ClassId;
 use crate::compiler::profile::{MethodProfile, SiteProfile, TypeProfile};
@@ -31,6 +31,11 @@ pub fn copy(method: MethodRef) -> MethodProfile {
         }
     }
     copy
+}
+
+pub fn has_failed(method: MethodRef, bci: Bci, reason: DeoptReason) -> bool {
+    let mut events = method.translation.get().into_iter().flat_map(|translation| translation.profile.events());
+    events.any(|event| event == (bci, Event::Failure(reason as u8)))
 }
 
 fn copy_site(instruction: &Instruction, observed: Observed) -> SiteProfile {

@@ -135,8 +135,22 @@ impl Thread {
     pub fn allocate_without_collecting(&self, class: ClassRef, length: Option<usize>) -> Ref {
         let words = words(class, length);
         let object = self.with_tlab(|tlab| tlab.allocate(words)).or_else(|| self.allocate_from_heap(class, words));
-        let beyond_limit = || heap().allocate_beyond_limit(words, has_references(class)).zeroed();
+        let beyond_limit = || {
+            self.owes_collection.set(true);
+            self.request_poll();
+            heap().allocate_beyond_limit(words, has_references(class)).zeroed()
+        };
         write_header(object.unwrap_or_else(beyond_limit), class, length)
+    }
+
+    /// Polls, and makes up for the collection that [`Thread::allocate_without_collecting`] has had to put off.
+    pub fn poll_and_collect(&self) -> Result<()> {
+        self.poll();
+        if !self.owes_collection.take() {
+            return Ok(());
+        }
+        let object = known::OBJECT.load(self)?;
+        self.allocate_slowly(object, words(object, None)).map(drop)
     }
 
     /// A shallow copy.

@@ -31,8 +31,14 @@ impl Thread {
     #[inline(always)]
     pub fn poll(&self) {
         if self.should_poll() {
+            // A request to stop that this withdraws is still seen when the thread resumes.
+            self.context.stack_limit.store(self.native_limit.load(Relaxed), SeqCst);
             self.blocking(|| ());
         }
+    }
+
+    pub(super) fn request_poll(&self) {
+        self.context.stack_limit.store(usize::MAX, SeqCst);
     }
 
     /// Runs `work`, which must not touch the heap, while the collector may run.
@@ -79,7 +85,7 @@ impl Thread {
         self.blocking(|| {
             let threads = THREADS.lock();
             STOP_REQUESTED.store(true, SeqCst);
-            threads.iter().for_each(|thread| thread.context.stack_limit.store(usize::MAX, SeqCst));
+            threads.iter().for_each(|thread| thread.request_poll());
             threads.iter().for_each(|thread| thread.await_stop());
             let result = work(&threads);
             threads

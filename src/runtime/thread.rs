@@ -70,6 +70,8 @@ pub struct Thread {
     /// What `stack_limit` is when no poll is wanted.
     pub(super) native_limit: AtomicUsize,
     is_overflowing: Cell<bool>,
+    /// Whether it has allocated past the heap's limit since it last polled in compiled code.
+    pub(super) owes_collection: Cell<bool>,
     /// The classes that are waiting for their supertypes, with their loaders.
     pub(super) defining: RefCell<Vec<(u32, &'static [u8])>>,
     regions: RefCell<Vec<Region>>,
@@ -99,6 +101,7 @@ impl Thread {
             is_stopped: true.into(),
             native_limit: 0.into(),
             is_overflowing: false.into(),
+            owes_collection: false.into(),
             defining: RefCell::default(),
             regions: RefCell::default(),
         }

@@ -138,6 +138,13 @@ pub enum Op {
         address: Address,
         value: Id,
     },
+    /// This one of the graph's kernels.
+    Vector {
+        kernel: u32,
+        inputs: Vec<Id>,
+        index: Id,
+        to: Option<Id>,
+    },
     Fence,
     Pause,
     /// Only has operands.

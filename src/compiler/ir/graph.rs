@@ -67,6 +67,7 @@ pub struct Graph<'h> {
     pub calls: Vec<CallSite>,
     pub switches: Vec<SwitchTable>,
     pub shapes: Vec<VirtualShape>,
+    pub kernels: Vec<super::kernel::Kernel>,
     pub assumptions: Vec<Assumption>,
     /// The size of the method's bytecode and of all that was inlined.
     pub bytecode_size: u32,
@@ -116,6 +117,7 @@ impl<'h> Graph<'h> {
             calls: Vec::new(),
             switches: Vec::new(),
             shapes: Vec::new(),
+            kernels: Vec::new(),
             assumptions: Vec::new(),
             bytecode_size: 0,
             nodes: Vec::with_capacity(USUAL_SIZE),
@@ -317,6 +319,15 @@ impl<'h> Graph<'h> {
         let old = self.nodes[node.index()].inputs.remove(index);
         self.remove_use(old, node);
         self.touch(node);
+    }
+
+    /// Replaces one input that is `old`, unless it is only there as the anchor.
+    pub fn replace_operand(&mut self, user: NodeId, old: NodeId, new: NodeId) {
+        let anchor = self.op(user).anchor_index();
+        if let Some(index) = (0..self.inputs(user).len()).find(|&at| self.input(user, at) == old && Some(at) != anchor)
+        {
+            self.set_input(user, index, new);
+        }
     }
 
     /// Makes all users of `old` use `new`.

@@ -30,6 +30,7 @@ mod control;
 mod fold;
 mod graph;
 mod infer;
+pub mod kernel;
 mod op;
 mod source;
 mod stamp;

@@ -67,10 +67,16 @@ pub enum Op {
     Address(Access),
     /// Orders memory accesses. Only a full fence, which keeps later loads behind earlier stores, takes an instruction.
     Fence { is_full: bool },
-    /// `[state]` An instance of this initialized class, with its size in bytes.
+    /// `[state?]` An instance of this initialized class, with its size in bytes. Without a state an allocation never
+    /// collects, but leaves that to the next poll.
     NewInstance { class: ClassId, size: u32 },
-    /// `[array class, length, state]` With elements of this kind. The length is not negative, but may be huge.
+    /// `[array class, length, state?]` With elements of this kind. The length is not negative, but may be huge.
     NewArray(Kind),
+    /// `[value]` *High-level.* What the `valueOf` of this class answers, which may be a shared object.
+    Box(ClassId),
+    /// `[rounds, addresses and integers…]` Runs this one of [`Graph::kernels`](super::Graph::kernels) over a number of
+    /// elements that is a multiple of its lanes.
+    Vector { kernel: u32, stores: bool },
     /// `[object, state]` The object is not null. In the state the lock is held.
     MonitorEnter,
     /// `[object]`
@@ -268,7 +274,7 @@ impl Op {
         self.begins_block()
             || self.has_state()
             || matches!(self, End | If | Switch(_) | Return | Leaf(_) | Load(_) | Store(_) | Atomic(..) | Address(_))
-            || matches!(self, Fence { .. } | MonitorExit | KeepAlive | Pause | Anchor)
+            || matches!(self, Fence { .. } | MonitorExit | KeepAlive | Pause | Anchor | Box(_) | Vector { .. })
     }
 
     /// Whether the last input is a state, or the absence of one.
@@ -294,7 +300,7 @@ impl Op {
     pub fn is_high_level(self) -> bool {
         use Op::*;
         matches!(self, Invoke(_) | LoopEntry | Anchor | Pi(_) | ThreeWay { .. } | ArrayLength | ClassOf | Mirror)
-            || matches!(self, Truth(_) | InstanceOf(_) | IsSubtype)
+            || matches!(self, Truth(_) | InstanceOf(_) | IsSubtype | Box(_))
     }
 
     /// The place among the inputs where an anchor may be.
@@ -313,7 +319,7 @@ impl Op {
             Op::Store(access) => Some(access.alias),
             Op::Invoke(_) | Op::Call { .. } | Op::Atomic(..) | Op::Fence { .. } | Op::Pause => Some(Alias::Any),
             Op::MonitorEnter | Op::Runtime(RuntimeCall::InitializeClass) => Some(Alias::Any),
-            Op::Leaf(LeafCall::MoveBytes | LeafCall::ArrayCopy) => Some(Alias::Any),
+            Op::Leaf(LeafCall::MoveBytes | LeafCall::ArrayCopy) | Op::Vector { stores: true, .. } => Some(Alias::Any),
             _ => None,
         }
     }

@@ -84,6 +84,8 @@ impl Host for ClassTree {
         stable_field(Option<ObjectId>, ClassId, u32) -> Option<StableValue>;
         stable_element(ObjectId, i32) -> Option<Constant>;
         handle_target(ObjectId) -> Option<CallInfo>;
+        has_failed(crate::compiler::code::Trap) -> bool;
+        box_cache(ClassId) -> Option<(ObjectId, i32)>;
         describe(ObjectId) -> String;
     }
 }

@@ -91,7 +91,8 @@ fn roles(graph: &Graph, node: NodeId) -> Check {
             _ => ensure(is_value, "has an operand that is no value")?,
         }
     }
-    let may_lack_state = matches!(op, Op::Start | Op::Runtime(_)) || !op.has_state();
+    let may_lack_state =
+        matches!(op, Op::Start | Op::Runtime(_) | Op::NewInstance { .. } | Op::NewArray(_)) || !op.has_state();
     ensure(may_lack_state || graph.state(node).is_some(), "lacks a state")
 }
 

@@ -23,7 +23,7 @@ fn unmark_initializing_stores(graph: &mut Graph, object: NodeId) {
             Op::Store(_) if graph.unrefined(graph.input(node, 0)) == object => unmark(graph, node),
             // A guard that calls the VM does not come back.
             Op::Guard { .. } => {}
-            op if op.has_state() => return,
+            _ if graph.state(node).is_some() => return,
             _ => {}
         }
     }

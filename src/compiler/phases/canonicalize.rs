@@ -41,7 +41,7 @@ pub fn is_removable(graph: &Graph, node: NodeId) -> bool {
         Op::Load(access) => !access.is_ordered,
         Op::Leaf(call) => matches!(call, LeafCall::Math(_) | LeafCall::FloatRemainder | LeafCall::DoubleRemainder),
         Op::NewInstance { class, .. } => graph.host.class(class).is_plain,
-        op => op == Op::Anchor,
+        op => matches!(op, Op::Anchor | Op::Box(_)),
     }
 }
 

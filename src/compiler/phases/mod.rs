@@ -1,9 +1,12 @@
 //! The phases that work on the graph, one in each file. [`pipeline`](super::pipeline) says in what order they run.
 
 pub mod barriers;
+pub mod boxes;
 pub mod canonicalize;
 pub mod conditional_elimination;
 pub mod dead_code;
+pub mod escape;
 pub mod inline;
+pub mod loops;
 pub mod lower;
 pub mod read_elimination;

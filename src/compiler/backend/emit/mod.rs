@@ -10,6 +10,7 @@ mod moves;
 mod runtime;
 mod sites;
 mod switch;
+mod vector;
 
 use iced_x86::Code;
 
@@ -216,6 +217,9 @@ impl<'a> Emitter<'a> {
             Op::NewInstance { class, size, to, temporary } => self.new_instance(class, size, to, temporary),
             Op::NewArray { element, class, length, to, temporary } => {
                 self.new_array(element, class, length, to, temporary)
+            }
+            Op::Vector { kernel, ref inputs, index, to } => {
+                self.vector_loop(&self.graph.kernels[kernel as usize], inputs, index, to)
             }
             Op::MonitorEnter { object, temporary } => self.monitor_enter(object, temporary),
             Op::MonitorExit { object, temporary } => self.monitor_exit(object, temporary),

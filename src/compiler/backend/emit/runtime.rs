@@ -62,8 +62,9 @@ impl Emitter<'_> {
     pub(super) fn new_instance(&mut self, class: ClassId, size: u32, to: Id, temporary: Id) {
         let is_plain = self.graph.host.class(class).is_plain;
         let (object, top, class) = (self.gpr(to), self.gpr(temporary), class.0 as i32);
-        let ask_vm =
-            move |this: &mut Self| this.runtime(RuntimeCall::NewInstance, &[Source::Immediate(class)], Some(to));
+        let ask_vm = move |this: &mut Self| {
+            this.runtime(this.allocation_call(RuntimeCall::NewInstance), &[Source::Immediate(class)], Some(to))
+        };
         if !is_plain {
             return ask_vm(self);
         }
@@ -77,7 +78,8 @@ impl Emitter<'_> {
 
     pub(super) fn new_array(&mut self, element: Kind, class: Source, length: Source, to: Id, temporary: Id) {
         let (object, top, shift) = (self.gpr(to), self.gpr(temporary), element.size_shift());
-        let (slow, done) = self.detour(move |this| this.runtime(RuntimeCall::NewArray, &[class, length], Some(to)));
+        let (slow, done) = self
+            .detour(move |this| this.runtime(this.allocation_call(RuntimeCall::NewArray), &[class, length], Some(to)));
         let rounding = ARRAY_BASE_OFFSET + WORD - 1;
         // The size in words fits in 32 bits for any length, but its sum with the top may not.
         match length {
@@ -100,6 +102,10 @@ impl Emitter<'_> {
             self.asm.mov(Dword, field(object, offset), value);
         }
         self.asm.bind(done);
+    }
+
+    fn allocation_call(&self, usual: RuntimeCall) -> RuntimeCall {
+        if self.graph.state(self.node()).is_some() { usual } else { RuntimeCall::NewWithoutCollecting }
     }
 
     fn claim(&mut self, new_top: Gpr, slow: Label) {

@@ -91,7 +91,7 @@ impl Selector<'_> {
     pub(super) fn new_instance(&mut self, class: ClassId, size: u32) {
         let result = self.result();
         let (to, temporary) = (self.register(result, Role::EarlyDef), self.scratch());
-        self.add_site(Op::NewInstance { class, size, to, temporary }, RegisterSet::EMPTY, Safepoint::Resumes);
+        self.add_site(Op::NewInstance { class, size, to, temporary }, RegisterSet::EMPTY, self.allocation_safepoint());
     }
 
     pub(super) fn new_array(&mut self, element: Kind) {
@@ -99,7 +99,15 @@ impl Selector<'_> {
             [0, 1].map(|index| self.register_or_immediate(self.graph.input(self.node, index), Role::Keep));
         let result = self.result();
         let (to, temporary) = (self.register(result, Role::EarlyDef), self.scratch());
-        self.add_site(Op::NewArray { element, class, length, to, temporary }, RegisterSet::EMPTY, Safepoint::Resumes);
+        self.add_site(
+            Op::NewArray { element, class, length, to, temporary },
+            RegisterSet::EMPTY,
+            self.allocation_safepoint(),
+        );
+    }
+
+    fn allocation_safepoint(&self) -> Safepoint {
+        if self.graph.state(self.node).is_some() { Safepoint::Resumes } else { Safepoint::None }
     }
 
     pub(super) fn monitor(&mut self, enters: bool) {

@@ -109,6 +109,17 @@ impl Selector<'_> {
         self.lea(self.mode(self.node));
     }
 
+    pub(super) fn vector_loop(&mut self, kernel: u32) {
+        let nodes = self.graph.inputs(self.node);
+        let keep = |&input: &NodeId| {
+            let value = self.value(input);
+            self.register(value, Role::Keep)
+        };
+        let inputs = nodes.iter().map(keep).collect();
+        let (index, to) = (self.scratch(), self.values[self.node].map(|value| self.def(value)));
+        self.add_with(Op::Vector { kernel, inputs, index, to }, RegisterSet::XMM, Safepoint::None);
+    }
+
     pub(super) fn uncompress(&mut self) {
         self.lea(Mode { index: Some(self.graph.input(self.node, 0)), shift: REFERENCE_SHIFT as u8, ..Mode::default() });
     }

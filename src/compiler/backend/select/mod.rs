@@ -153,6 +153,7 @@ impl Selector<'_> {
             N::Store(access) => self.store(access),
             N::Atomic(operation, access) => self.atomic(operation, access),
             N::Address(_) => self.take_address(),
+            N::Vector { kernel, .. } => self.vector_loop(kernel),
             N::Uncompress => self.uncompress(),
             N::CurrentThread => self.current_thread(),
             N::Fence { is_full: true } => self.add(Op::Fence),

@@ -30,6 +30,11 @@ impl Graph<'_> {
         matches!(self.op(node), Op::NewInstance { .. } | Op::NewArray(_))
     }
 
+    /// Whether a node is an allocation, or a box that may be one.
+    pub fn makes_object(&self, node: NodeId) -> bool {
+        self.is_allocation(node) || matches!(self.op(node), Op::Box(_))
+    }
+
     /// Whether two values without pis cannot be one object, since one is made here and the other is not it.
     pub fn are_distinct_objects(&self, a: NodeId, b: NodeId) -> bool {
         let is_older = |node| matches!(self.op(node), Op::Parameter(_) | Op::Constant(_));
@@ -89,6 +94,11 @@ impl Graph<'_> {
 
     /// The constant that a load gives, if it is of a trusted final field or of something `@Stable` that is set.
     pub fn fold_load(&mut self, access: Access, base: NodeId, index: NodeId) -> Option<NodeId> {
+        if let (Some(Op::Box(_)), Alias::Field(_)) =
+            (base.some().map(|base| self.op(self.unrefined(base))), access.alias)
+        {
+            return Some(self.input(self.unrefined(base), 0));
+        }
         let object = match base.some() {
             Some(base) => Some(self.as_object(self.unrefined(base))?),
             None => None,

@@ -64,6 +64,11 @@ fn find(class: &str, name: &str, descriptor: &[u8]) -> Option<Intrinsic> {
         ("java/lang/Integer" | "java/lang/Long", "reverseBytes", _) => unary(UnaryOp::ReverseBytes),
         ("java/lang/Integer" | "java/lang/Long", "rotateLeft", _) => Value(Op::RotateLeft),
         ("java/lang/Integer" | "java/lang/Long", "rotateRight", _) => Custom(rotate_right),
+        (
+            "java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Character",
+            "valueOf",
+            [b'(', _, b')', ..],
+        ) => Custom(value_of),
         ("java/lang/Float", "floatToRawIntBits", _) => Value(Op::Reinterpret(Kind::Int)),
         ("java/lang/Float", "intBitsToFloat", _) => Value(Op::Reinterpret(Kind::Float)),
         ("java/lang/Double", "doubleToRawLongBits", _) => Value(Op::Reinterpret(Kind::Long)),
@@ -212,5 +217,14 @@ fn power(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
         at.binary(BinaryOp::Mul, arguments[0], arguments[0])
     } else {
         at.fixed(Op::Leaf(LeafCall::Math(MathFunction::Pow)), arguments)
+    }))
+}
+
+fn value_of(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let class = at.method.info.holder;
+    let kind = descriptor::parameters(at.method.info.descriptor).next().map_or(Kind::Int, Kind::of);
+    Ok(at.host.box_cache(class).map(|_| {
+        let value = at.narrow(arguments[0], kind);
+        at.emit(Op::Box(class), &[value], Stamp::Object(ObjectStamp::exactly(class)))
     }))
 }

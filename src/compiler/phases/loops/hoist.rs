@@ -1,0 +1,50 @@
+//! Moves invariant guards and loads to before their loops. Invariant arithmetic floats out by itself.
+//!
+//! A guard is moved on speculation: it may fail on an entry on which the loop would not have reached it. That failure
+//! is recorded for this one guard, which then stays where it is.
+
+use super::{LoopView, find_loops, hoisted_trap};
+use crate::compiler::ir::{Alias, Graph, NodeId, Op};
+
+pub fn run(graph: &mut Graph) {
+    let Some((cfg, loops)) = find_loops(graph) else { return };
+    for id in loops {
+        let mut view = LoopView::new(graph, &cfg, id);
+        let (entry, state) = (view.entry(graph), view.entry_state(graph));
+        let mut killed: Vec<Alias> = view.body.iter().filter_map(|&(node, _)| graph.op(node).kills()).collect();
+        killed.dedup();
+        for (node, block) in std::mem::take(&mut view.body) {
+            let op = graph.op(node);
+            // Before the loop, a node would run more often than on a path that the loop seldom takes.
+            let pays = view.always_runs(block) || cfg[block].frequency >= view.entry_frequency();
+            if !matches!(op, Op::Guard { .. } | Op::Load(_))
+                || !pays
+                || graph.operands(node).iter().any(|&input| view.varies(graph, input))
+            {
+                continue;
+            }
+            let is_movable = match (op, state) {
+                (Op::Load(access), _) => is_unchanged(access.alias, &killed) && !access.is_ordered,
+                (_, Some(state)) => retarget(graph, node, state).is_some(),
+                _ => false,
+            };
+            if is_movable {
+                graph.unlink(node);
+                graph.insert_before(entry, node);
+                view.variance.insert(node, false);
+            }
+        }
+    }
+}
+
+fn is_unchanged(alias: Alias, killed: &[Alias]) -> bool {
+    alias != Alias::Any && !killed.iter().any(|&other| other == alias || other == Alias::Any)
+}
+
+/// Makes a guard deoptimize to the loop's entry.
+fn retarget(graph: &mut Graph, guard: NodeId, state: NodeId) -> Option<()> {
+    let Op::Guard { expected, trap } = graph.op(guard) else { return None };
+    graph.set_op(guard, Op::Guard { expected, trap: hoisted_trap(graph, trap)? });
+    graph.set_input(guard, 1, state);
+    Some(())
+}

@@ -1,0 +1,168 @@
+//! The loop phases, and what they share: a view of one loop, induction variables, and copying of its body.
+
+mod copy;
+mod counted;
+pub mod hoist;
+mod induction;
+mod lanes;
+pub mod peel;
+pub mod range_checks;
+pub mod strength;
+pub mod unroll;
+pub mod unswitch;
+pub mod vectorize;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::canonicalize;
+use crate::compiler::code::{DeoptReason, Trap};
+use crate::compiler::ir::{BlockId, Cfg, Graph, Inputs, Loop, LoopId, NodeId, Op};
+
+/// One loop of a graph whose blocks are still as `cfg` has them.
+struct LoopView<'c> {
+    cfg: &'c Cfg,
+    natural: &'c Loop,
+    id: LoopId,
+    begin: NodeId,
+    /// The fixed nodes in order, each with its block.
+    body: Vec<(NodeId, BlockId)>,
+    /// Whether a node may have another value on each round. It starts with the fixed nodes and phis of the loop.
+    variance: FxHashMap<NodeId, bool>,
+}
+
+/// The loops, each after those within it, or `None` if there are none.
+fn find_loops(graph: &Graph) -> Option<(Cfg, impl Iterator<Item = LoopId> + use<>)> {
+    let cfg = graph.nodes().any(|node| graph.op(node) == Op::LoopBegin).then(|| Cfg::new(graph))?;
+    let ids = (0..cfg.loops.len() as u32).rev().map(LoopId);
+    Some((cfg, ids))
+}
+
+/// Lets `transform` restructure loops, each at most once. It answers whether it has, which outdates the blocks.
+fn restructure_each(graph: &mut Graph, mut transform: impl FnMut(&mut Graph, &mut LoopView) -> bool) {
+    // Each change costs a new analysis of the whole graph, so there is a limit to keep the time linear.
+    const MOST_CHANGES: usize = 16;
+    let (first_new, mut seen) = (graph.id_limit(), FxHashSet::default());
+    let mut change_one = || {
+        let (cfg, ids) = find_loops(graph)?;
+        let mut ids =
+            ids.filter(|&id| cfg[cfg[id].header].begin.index() < first_new && seen.insert(cfg[cfg[id].header].begin));
+        ids.any(|id| {
+            let mut view = LoopView::new(graph, &cfg, id);
+            graph.origin = graph.position(view.begin);
+            transform(graph, &mut view)
+        })
+        .then(|| canonicalize::run(graph))
+    };
+    (0..MOST_CHANGES).try_for_each(|_| change_one());
+}
+
+impl<'c> LoopView<'c> {
+    fn new(graph: &Graph, cfg: &'c Cfg, id: LoopId) -> LoopView<'c> {
+        let natural = &cfg[id];
+        let nodes_of = |block| cfg.fixed_nodes(graph, block).map(move |node| (node, block));
+        let body: Vec<_> = natural.blocks().flat_map(nodes_of).collect();
+        let members = body.iter().flat_map(|&(node, _)| graph.phis(node).chain([node]));
+        let variance = members.map(|node| (node, true)).collect();
+        LoopView { cfg, natural, id, begin: cfg[natural.header].begin, body, variance }
+    }
+
+    /// The `End` through which the loop is entered.
+    fn entry(&self, graph: &Graph) -> NodeId {
+        graph.input(self.begin, 0)
+    }
+
+    fn phis(&self, graph: &Graph) -> Inputs {
+        graph.phis(self.begin).collect()
+    }
+
+    fn varies(&mut self, graph: &Graph, node: NodeId) -> bool {
+        if let Some(&varies) = self.variance.get(&node) {
+            return varies;
+        }
+        if node == NodeId::NONE || !floats(graph, node) {
+            return false;
+        }
+        let varies = graph.inputs(node).iter().any(|&input| self.varies(graph, input));
+        self.variance.insert(node, varies);
+        varies
+    }
+
+    fn is_innermost(&self) -> bool {
+        self.natural.blocks().all(|block| self.cfg[block].in_loop == Some(self.id))
+    }
+
+    fn entry_frequency(&self) -> f32 {
+        self.cfg[self.cfg[self.natural.header].predecessors[0]].frequency
+    }
+
+    /// Whether the loop is run often enough for larger code to pay.
+    fn is_hot(&self) -> bool {
+        self.cfg[self.natural.header].frequency >= 1.0
+    }
+
+    /// Whether each round that reaches a back edge passes this block.
+    fn always_runs(&self, block: BlockId) -> bool {
+        self.cfg[self.natural.header].predecessors[1..].iter().all(|&latch| self.cfg.dominates(block, latch))
+    }
+
+    /// The blocks outside that a split in the loop leads to.
+    fn exits(&self) -> impl Iterator<Item = BlockId> {
+        let successors = self.natural.blocks().flat_map(|block| &self.cfg[block].successors);
+        successors.copied().filter(|&block| !self.natural.contains(block))
+    }
+
+    fn has_calls(&self, graph: &Graph) -> bool {
+        self.body
+            .iter()
+            .any(|&(node, _)| matches!(graph.op(node), Op::Invoke(_) | Op::Call { .. } | Op::Runtime(_) | Op::Leaf(_)))
+    }
+
+    /// About how many instructions a copy of the body takes.
+    fn size(&mut self, graph: &Graph) -> usize {
+        let (mut size, mut seen) = (0, FxHashSet::default());
+        let mut pending: Vec<NodeId> = self.body.iter().map(|&(node, _)| node).collect();
+        while let Some(node) = pending.pop() {
+            size += match graph.op(node) {
+                Op::Invoke(_) | Op::Runtime(_) | Op::NewInstance { .. } | Op::NewArray(_) | Op::MonitorEnter => 8,
+                Op::Begin(_) | Op::End | Op::Merge | Op::LoopBegin | Op::Anchor | Op::Pi(_) | Op::Compare(_) => 0,
+                _ => 1,
+            };
+            let values = graph.phis(node).flat_map(|phi| &graph.inputs(phi)[1..]).chain(graph.operands(node));
+            pending.extend(
+                values.filter(|&&value| self.varies(graph, value) && floats(graph, value) && seen.insert(value)),
+            );
+        }
+        size
+    }
+
+    /// The state from which the interpreter can start the loop over, if there is one at its entry.
+    fn entry_state(&self, graph: &Graph) -> Option<NodeId> {
+        let mut before = std::iter::successors(Some(self.entry(graph)), |&node| {
+            (!graph.op(node).begins_block()).then(|| graph.predecessor(node))
+        });
+        graph.state(before.find(|&node| graph.op(node) == Op::LoopEntry)?)
+    }
+}
+
+fn floats(graph: &Graph, node: NodeId) -> bool {
+    !graph.op(node).is_fixed() && graph.op(node) != Op::Phi
+}
+
+/// The trap for checking before a loop what a guard checks in it, unless that has been tried and has failed.
+fn hoisted_trap(graph: &Graph, Trap { method, bci, .. }: Trap) -> Option<Trap> {
+    let trap = Trap { reason: DeoptReason::HoistedGuard, method, bci };
+    (!graph.host.has_failed(trap)).then_some(trap)
+}
+
+/// A floating node like `node`, with other inputs.
+fn rebuild(graph: &mut Graph, node: NodeId, inputs: &[NodeId]) -> NodeId {
+    let op = graph.op(node);
+    graph.origin = graph.position(node);
+    match op {
+        _ if graph.inputs(node) == inputs => node,
+        _ if op.is_state() => graph.add(op, inputs, graph.stamp(node)),
+        // Folding may negate a condition, which only its user can take into account.
+        _ if op.is_condition() => graph.unique(op, inputs, |graph| graph.stamp(node)),
+        _ => graph.value(op, inputs),
+    }
+}

@@ -1,0 +1,149 @@
+//! Range-check elimination in counted loops, by predication.
+//!
+//! An index that changes by the same step on each round is in range on all of them if it is on the first and the last,
+//! so two guards before the loop replace the one in it. They deoptimize where the loop might have left early, and
+//! that failure is recorded for the one check. The counter's stamp is narrowed on the way, and a short loop loses its
+//! poll. Runs after [`hoist`](super::hoist), which makes array lengths invariant.
+
+use super::counted::{Bound, Counted};
+use super::{LoopView, find_loops, hoisted_trap};
+use crate::classfile::Kind;
+use crate::classfile::arithmetic::BinaryOp::{Add, Mul};
+use crate::compiler::code::{DeoptReason, Trap};
+use crate::compiler::ir::{Builder, Comparison, Graph, NodeId, Op, Stamp, Test};
+
+/// A loop of at most this many rounds, or of one for each element of an array, keeps no other thread waiting for long.
+const SHORT_ROUNDS: i128 = 1 << 16;
+/// Below this many rounds for each entry, checking each is as cheap as checking both ends.
+const FEWEST_ROUNDS: f32 = 2.5;
+
+/// The checks to make before a loop, if it is entered.
+struct Predicates {
+    entry: NodeId,
+    is_entered: Test,
+    state: NodeId,
+    checks: Vec<(Test, Trap)>,
+}
+
+pub fn run(graph: &mut Graph) {
+    let Some((cfg, loops)) = find_loops(graph) else { return };
+    // From the outside in, since an inner counter often starts from an outer one.
+    let loops: Vec<_> = loops.collect();
+    let mut plan = |&id| {
+        let mut view = LoopView::new(graph, &cfg, id);
+        analyze(graph, &mut view)
+    };
+    // These add blocks, so they come once all loops have been looked at.
+    let plans: Vec<Predicates> = loops.iter().rev().filter_map(&mut plan).collect();
+    plans.iter().filter(|plan| !plan.checks.is_empty()).for_each(|plan| insert(graph, plan));
+}
+
+fn analyze(graph: &mut Graph, view: &mut LoopView) -> Option<Predicates> {
+    let (counted, state, entry) = (view.counted(graph)?, view.entry_state(graph)?, view.entry(graph));
+    graph.origin = graph.position(view.begin);
+    rule_out_overflow(graph, &counted, entry, state)?;
+    let range = counted.range(graph);
+    let stamp = graph.stamp(counted.phi).join(Stamp::integer(graph.kind(counted.phi), range), graph.host);
+    graph.set_stamp(counted.phi, stamp);
+
+    let start = counted.start(graph);
+    let mut predicates =
+        Predicates { entry, is_entered: counted.admits(graph, start, counted.limit), state, checks: Vec::new() };
+    let mut is_short = (i128::from(range.max) - i128::from(range.min)) / i128::from(counted.stride.abs())
+        <= SHORT_ROUNDS
+        || graph.op(counted.limit) == Op::ArrayLength;
+    for (node, block) in view.body.clone() {
+        if view.cfg[block].in_loop == Some(view.id) && view.cfg.dominates(counted.stay, block) && graph.is_alive(node) {
+            let pays = view.cfg[block].frequency >= FEWEST_ROUNDS * view.entry_frequency();
+            is_short |= eliminate(graph, view, &counted, node, pays.then_some(&mut predicates.checks))
+                .is_some_and(|moves| moves);
+        }
+    }
+    // An allocation without a state cannot collect, and counts on a poll to follow.
+    let allocates = view.body.iter().any(|&(node, _)| graph.makes_object(node));
+    if is_short && view.is_innermost() && !allocates && !view.has_calls(graph) {
+        view.body
+            .iter()
+            .filter(|&&(node, _)| graph.op(node) == Op::Poll)
+            .copied()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|(poll, _)| graph.retire(poll));
+    }
+    Some(predicates)
+}
+
+fn rule_out_overflow(graph: &mut Graph, counted: &Counted, entry: NodeId, state: NodeId) -> Option<()> {
+    let at = graph.position(counted.split);
+    let trap = Trap { reason: DeoptReason::LoopLimit, method: graph.method_at(at), bci: at.bci };
+    let preconditions = counted.preconditions(graph);
+    let may_hold = |&test: &Test| graph.known(test).unwrap_or_else(|| !graph.host.has_failed(trap));
+    preconditions.iter().all(may_hold).then(|| {
+        let mut builder = Builder::before(graph, entry);
+        preconditions.into_iter().for_each(|test| _ = builder.guard(test, trap, state));
+        builder.continue_with(entry);
+    })
+}
+
+/// Removes a node if it is a range check that the loop's test implies, or that can be added to `checks`. Answers
+/// whether its index is known to move, so that the array's length bounds the rounds.
+fn eliminate(
+    graph: &mut Graph,
+    view: &mut LoopView,
+    counted: &Counted,
+    guard: NodeId,
+    checks: Option<&mut Vec<(Test, Trap)>>,
+) -> Option<bool> {
+    let Op::Guard { expected: true, trap } = graph.op(guard) else { return None };
+    let condition = graph.input(guard, 0);
+    let (Op::Compare(Comparison::Below), &[index, length]) = (graph.op(condition), graph.inputs(condition)) else {
+        return None;
+    };
+    if graph.kind(index) != Kind::Int || graph.integer_stamp(length).min < 0 || view.varies(graph, length) {
+        return None;
+    }
+    let (step, first) = (view.step(graph, index)?, view.first(graph, index));
+    let is_tested =
+        (index, length) == (counted.tested, counted.limit) && counted.stride > 0 && counted.bound != Bound::UpTo;
+    if !(is_tested && graph.integer_stamp(first).min >= 0) {
+        let (checks, trap) = (checks?, hoisted_trap(graph, trap)?);
+        let distance = counted.distance(graph);
+        let rounds = counted.later_rounds(graph, distance);
+        // In 64 bits nothing wraps, as long as the distance fits 32.
+        let [wide_first, wide_step, wide_length] = [first, step, length].map(|value| graph.convert(value, Kind::Long));
+        let moved = graph.binary(Mul, rounds, wide_step);
+        let last = graph.binary(Add, wide_first, moved);
+        let is_near = if graph.kind(counted.phi) == Kind::Int {
+            graph.truth(true)
+        } else {
+            graph.compare_with(Comparison::Below, distance, 1 << 31)
+        };
+        let tests = [
+            is_near,
+            graph.compare(Comparison::Below, first, length),
+            graph.compare(Comparison::Below, last, wide_length),
+        ];
+        tests.iter().all(|&test| graph.known(test) != Some(false)).then_some(())?;
+        checks.extend(tests.map(|test| (test, trap)));
+    }
+    graph.retire(guard);
+    Some(!graph.integer_stamp(step).contains(0))
+}
+
+fn insert(graph: &mut Graph, predicates: &Predicates) {
+    const LIKELY: f32 = 0.95;
+    let mut builder = Builder::before(graph, predicates.entry);
+    let [entered, skipped] = builder.branch(predicates.is_entered, LIKELY);
+    let checked = entered.map(|control| {
+        builder.control = control;
+        predicates.checks.iter().for_each(|&(test, trap)| _ = builder.guard(test, trap, predicates.state));
+        builder.control
+    });
+    let paths: Vec<_> = [checked, skipped]
+        .into_iter()
+        .flatten()
+        .map(|control| crate::compiler::ir::Path { control, value: NodeId::NONE })
+        .collect();
+    builder.join(&paths);
+    builder.continue_with(predicates.entry);
+}
