@@ -115,6 +115,7 @@ impl Parser {
             "--enable-preview" => self.vm.enable_preview = true,
             "-Xshare:off" => self.vm.ignores_cache = true,
             "-Xshare:auto" | "-Xshare:on" => self.vm.ignores_cache = false,
+            "--baseline-cpu" => self.jit.baseline_cpu = true,
             "--verify-ir" => self.jit.verify_ir = true,
             _ if IDLE_OPTIONS.contains(&option) => {}
             _ if let Some(property) = after("-D") => self.property(property),

@@ -166,12 +166,16 @@ pub enum LeafCall {
     ArrayCopy,
     /// (address, address, bytes as a long) -> long: the offset of the first difference, or -1.
     Mismatch,
+    /// (float, float, float) -> float: `Math.fma`, where the processor has no such instruction.
+    FloatFma,
+    /// (double, double, double) -> double
+    DoubleFma,
     /// (double, double) -> double
     Math(MathFunction),
 }
 
 impl LeafCall {
-    pub const COUNT: usize = 6 + MathFunction::ALL.len();
+    pub const COUNT: usize = 8 + MathFunction::ALL.len();
 
     pub const fn index(self) -> usize {
         match self {
@@ -181,7 +185,9 @@ impl LeafCall {
             LeafCall::MoveBytes => 3,
             LeafCall::ArrayCopy => 4,
             LeafCall::Mismatch => 5,
-            LeafCall::Math(function) => 6 + function as usize,
+            LeafCall::FloatFma => 6,
+            LeafCall::DoubleFma => 7,
+            LeafCall::Math(function) => 8 + function as usize,
         }
     }
 }

@@ -184,7 +184,7 @@ fn compile_and_install(thread: &Thread, task: Task, watcher: &mut Watcher) -> Re
     let host = VmHost::new(thread, options);
     let request = Request { method: MethodId(task.method.id()), osr: task.osr };
     let settings = compiler::Options {
-        cpu: compiler::backend::Cpu::detect(),
+        cpu: if options.baseline_cpu { Default::default() } else { compiler::backend::Cpu::detect() },
         verify: options.verify_ir,
         disabled_phases: options.disabled_phases.clone(),
     };

@@ -15,6 +15,8 @@ pub fn table<const N: usize>() -> [usize; N] {
     set(LeafCall::MoveBytes, libc::memmove as _);
     set(LeafCall::ArrayCopy, array_copy as _);
     set(LeafCall::Mismatch, mismatch as _);
+    set(LeafCall::FloatFma, float_fma as _);
+    set(LeafCall::DoubleFma, double_fma as _);
     let functions = [math::<0>, math::<1>, math::<2>, math::<3>, math::<4>, math::<5>, math::<6>];
     for (index, function) in MathFunction::ALL.into_iter().enumerate() {
         set(LeafCall::Math(function), functions[index] as _);
@@ -28,6 +30,14 @@ extern "sysv64" fn float_remainder(x: f32, y: f32) -> f32 {
 
 extern "sysv64" fn double_remainder(x: f64, y: f64) -> f64 {
     BinaryOp::Rem.doubles(x, y).unwrap_or_default()
+}
+
+extern "sysv64" fn float_fma(x: f32, y: f32, addend: f32) -> f32 {
+    x.mul_add(y, addend)
+}
+
+extern "sysv64" fn double_fma(x: f64, y: f64, addend: f64) -> f64 {
+    x.mul_add(y, addend)
 }
 
 extern "sysv64" fn nano_time() -> i64 {

@@ -21,6 +21,8 @@ pub struct Options {
     pub dump_graphs: Vec<MethodPattern>,
     pub dump_dir: PathBuf,
     pub verify_ir: bool,
+    /// Whether code keeps to x86-64-v2, whatever the processor has.
+    pub baseline_cpu: bool,
     /// The seed that picks where to deoptimize needlessly.
     pub stress_deopt: Option<u64>,
     pub disabled_phases: Vec<String>,
@@ -39,6 +41,7 @@ impl Default for Options {
             dump_graphs: Vec::new(),
             dump_dir: "graphs".into(),
             verify_ir: false,
+            baseline_cpu: false,
             stress_deopt: None,
             disabled_phases: Vec::new(),
         }

@@ -97,6 +97,13 @@ suite! { startup:
 }
 
 #[test]
+fn code_for_the_baseline_processor_computes_the_same() {
+    for name in ["InstructionForms", "FloatSpecials", "IntegerEdges", "PhisAndPressure"] {
+        check(&Program::named("tests/programs/core", name), &["-Xbatch", "--verify-ir", "--baseline-cpu"]);
+    }
+}
+
+#[test]
 fn benchmarks_have_the_checksums_of_java() {
     for program in Program::all_in("benches/programs") {
         check(&program.with_arguments(&["3", "2"]), &["--verify-ir"]);

@@ -66,6 +66,7 @@ public class InstructionForms {
         hash = mix(mix(hash, (long) a + (int) a), (long) g + (int) g);
         hash = mix(mix(hash, (double) x + (int) y), (float) y - (int) x);
         hash = mix(mix(hash, a == b ? 1 : 0), f != g ? x : y);
+        hash = mix(mix(hash, Math.fma((int) x, 0.1, (int) y)), Math.fma((int) y, 0.1f, (int) x));
         return mix(mix(hash, a < b ? a : 2.5), a % b + f % g);
     }
 

@@ -29,6 +29,11 @@ use sites::Sites;
 
 /// A loop is aligned if it runs this often for each entry of the method.
 const HOT_LOOP: f32 = 4.0;
+/// The most instructions in a block that is repeated in place of a jump to it.
+const LONGEST_REPEATED_RETURN: usize = 3;
+const LONGEST_REPEATED_DISPATCH: usize = 10;
+/// The least share of that block's executions that must come by the jump.
+const REPEATED_SHARE: f32 = 0.03;
 
 type SlowPath<'a> = Box<dyn FnOnce(&mut Emitter<'a>) + 'a>;
 
@@ -43,6 +48,8 @@ struct Emitter<'a> {
     start: Label,
     /// By block. An empty block has the label of where it leads.
     labels: Vec<Label>,
+    /// See [`BlockOrder::targets`].
+    targets: &'a [usize],
     /// How far the entry moves `rsp`.
     pushed: u32,
     calls_java: bool,
@@ -77,13 +84,14 @@ pub fn run(graph: &Graph, selected: &Selected, allocation: &Allocation, settings
         start: asm.here(),
         asm,
         labels: order.targets.iter().map(|&target| own_labels[target]).collect(),
+        targets: &order.targets,
         pushed: if has_frame { frame_size } else { 0 },
         calls_java: has_call(|callee| !matches!(callee, Callee::Leaf(_))),
         block: 0,
         at: 0,
         following: None,
         slow_paths: Vec::new(),
-        sites: Sites::new(graph, function),
+        sites: Sites::new(graph),
         origins: settings.records_origins.then(Vec::new),
     };
     emitter.blocks(&order);
@@ -105,22 +113,14 @@ fn arrange(selected: &Selected, allocation: &Allocation) -> BlockOrder {
 
 impl<'a> Emitter<'a> {
     fn blocks(&mut self, order: &BlockOrder) {
-        let function = self.function;
         let is_loop_top = self.loop_tops(order);
         for (position, &block) in order.blocks.iter().enumerate() {
             if is_loop_top[block] {
                 self.asm.align(32, 24);
             }
             self.asm.bind(self.labels[block]);
-            self.block = block;
             self.following = order.blocks.get(position + 1).map(|&next| self.labels[next]);
-            for at in function.blocks[block].instructions.clone() {
-                self.at = at;
-                self.note_origin(Part::Moves);
-                self.allocation.moves.at(at).iter().for_each(|&step| self.transfer(step));
-                self.note_origin(Part::Body);
-                self.instruction();
-            }
+            self.block(block);
         }
         for (label, at, emit) in std::mem::take(&mut self.slow_paths) {
             self.asm.bind(label);
@@ -130,6 +130,38 @@ impl<'a> Emitter<'a> {
         }
         // Keeps the return address of a last call within the code.
         self.asm.op(Code::Int3, Width::Byte, &[]);
+    }
+
+    fn block(&mut self, block: usize) {
+        self.block = block;
+        for at in self.function.blocks[block].instructions.clone() {
+            self.at = at;
+            self.note_origin(Part::Moves);
+            self.allocation.moves.at(at).iter().for_each(|&step| self.transfer(step));
+            self.note_origin(Part::Body);
+            self.instruction();
+        }
+    }
+
+    /// Goes to the first successor, or repeats it here if it is short and ends in a jump of its own anyway. In an
+    /// interpreter, that gives each case its own dispatch.
+    fn go_on(&mut self) {
+        let blocks = &self.function.blocks;
+        let (source, target) = (&blocks[self.block], self.targets[blocks[self.block].successors[0]]);
+        let instructions = blocks[target].instructions.clone();
+        let longest = match self.selected.ops[instructions.end - 1].0 {
+            Op::Return(_) => LONGEST_REPEATED_RETURN,
+            Op::Switch { temporaries: Some(_), .. } if self.function.is_loop_header(target) => {
+                LONGEST_REPEATED_DISPATCH
+            }
+            _ => 0,
+        };
+        let is_frequent = source.frequency >= REPEATED_SHARE * blocks[target].frequency;
+        if instructions.len() <= longest && is_frequent && Some(self.labels[target]) != self.following {
+            self.block(target);
+        } else {
+            self.jump(self.labels[target]);
+        }
     }
 
     /// By block: whether most of its executions come by a backward jump.
@@ -204,7 +236,7 @@ impl<'a> Emitter<'a> {
 
             Op::Enter { ref parameters } => self.enter(parameters),
             Op::Catch { exception } => self.take_result(exception),
-            Op::Jump => self.jump(self.successor(0)),
+            Op::Jump => self.go_on(),
             Op::Branch(test) => self.branch(test),
             Op::Switch { table, key, temporaries } => self.switch(table, key, temporaries),
             Op::Return(value) => self.leave(value),

@@ -3,7 +3,7 @@
 use super::Emitter;
 use crate::compiler::abi::Location;
 use crate::compiler::backend::assembler::{Assembly, Label};
-use crate::compiler::backend::lir::{Function, Place, Role, Safepoint, Type};
+use crate::compiler::backend::lir::{Place, Role, Safepoint, Type};
 use crate::compiler::code::{Frame, Lock, OnException, Site, Value, VirtualObject};
 use crate::compiler::ir::{self, ExceptionPath, Graph, NodeId, NodeTable};
 
@@ -13,13 +13,13 @@ pub(super) struct Sites {
     frames: Vec<Frame>,
     /// By state: the frame that it last gave. The next site often finds all in the same places.
     last_frames: NodeTable<Option<u32>>,
-    /// By value, for those that the current site's state names.
-    locations: Vec<Location>,
+    /// For the nodes that the current site's state names.
+    locations: NodeTable<Location>,
 }
 
 impl Sites {
-    pub fn new(graph: &Graph, function: &Function) -> Sites {
-        let locations = vec![Location::Stack(0); function.values.len()];
+    pub fn new(graph: &Graph) -> Sites {
+        let locations = NodeTable::new(graph, Location::Stack(0));
         Sites { sites: Vec::new(), frames: Vec::new(), last_frames: NodeTable::new(graph, None), locations }
     }
 
@@ -48,7 +48,7 @@ impl Emitter<'_> {
         let is_safepoint = self.function.instructions[self.at].safepoint != Safepoint::None;
         let Some(state) = graph.state(node).filter(|_| is_safepoint) else { return };
         for (index, operand) in self.function.operands_of(self.at).filter(|(_, operand)| operand.role == Role::State) {
-            self.sites.locations[operand.value.index()] = location(self.allocation.places[index]);
+            self.sites.locations[self.selected.nodes[operand.value.index()]] = location(self.allocation.places[index]);
         }
         let references = |wanted: Type| {
             let listed = self.allocation.references.at(self.at).iter();
@@ -124,10 +124,7 @@ impl Emitter<'_> {
                 let index = virtual_states.iter().position(|&state| graph.input(state, 0) == node);
                 Value::Virtual(index.expect("the innermost state describes every virtual object") as u32)
             }
-            Some(_) => {
-                let value = self.selected.values[node].expect("the state's values are operands");
-                Value::At(self.sites.locations[value.index()], graph.kind(node))
-            }
+            Some(_) => Value::At(self.sites.locations[node], graph.kind(node)),
         }
     }
 }

@@ -19,6 +19,12 @@ pub(super) struct Mode {
     pub displacement: i32,
 }
 
+impl Mode {
+    pub fn uncompressing(reference: NodeId) -> Mode {
+        Mode { index: Some(reference), shift: REFERENCE_SHIFT as u8, ..Mode::default() }
+    }
+}
+
 impl Selector<'_> {
     /// Whether `node` is a load of all its bits that its user can make.
     pub(super) fn is_memory_operand(&self, node: NodeId) -> bool {
@@ -121,7 +127,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn uncompress(&mut self) {
-        self.lea(Mode { index: Some(self.graph.input(self.node, 0)), shift: REFERENCE_SHIFT as u8, ..Mode::default() });
+        self.lea(Mode::uncompressing(self.graph.input(self.node, 0)));
     }
 
     pub(super) fn lea(&mut self, mode: Mode) {

@@ -8,13 +8,17 @@ mod calls;
 mod conditions;
 mod division;
 mod memory;
+mod sinking;
 
 use rustc_hash::FxHashMap;
 
 use super::Cpu;
+use super::assembler::Shift;
 use super::lir::{Block, Function, Hint, Instruction, Operand, RegisterSet, Role, Safepoint, Type, Value};
 use super::op::{Id, Op, Source};
+use crate::classfile::Kind;
 use crate::compiler::Bailout;
+use crate::compiler::abi::{LeafCall, RuntimeCall};
 use crate::compiler::host::Constant;
 use crate::compiler::ir::{self, BlockId, Graph, NodeId, NodeTable};
 use crate::compiler::schedule::Schedule;
@@ -23,7 +27,8 @@ pub struct Selected {
     pub function: Function,
     /// By instruction.
     pub ops: Vec<(Op, NodeId)>,
-    pub values: NodeTable<Option<Value>>,
+    /// By value: the node that it stands for, if any.
+    pub nodes: Vec<NodeId>,
 }
 
 /// Where a node is scheduled.
@@ -41,7 +46,10 @@ struct Selector<'a> {
     ops: Vec<(Op, NodeId)>,
     /// The values that have been asked for.
     values: NodeTable<Option<Value>>,
+    nodes: Vec<NodeId>,
     constants: FxHashMap<Constant, Value>,
+    is_sunk: NodeTable<bool>,
+    local_copies: Vec<sinking::LocalCopy>,
     whereabouts: NodeTable<Option<Whereabouts>>,
     /// The last node whose state was found to name this one.
     named_by: NodeTable<NodeId>,
@@ -52,6 +60,7 @@ struct Selector<'a> {
 }
 
 pub fn run(graph: &Graph, schedule: &Schedule, cpu: Cpu) -> Result<Selected, Bailout> {
+    let whereabouts = whereabouts(graph, schedule);
     let mut selector = Selector {
         graph,
         cpu,
@@ -59,7 +68,10 @@ pub fn run(graph: &Graph, schedule: &Schedule, cpu: Cpu) -> Result<Selected, Bai
         ops: Vec::new(),
         values: NodeTable::new(graph, None),
         constants: FxHashMap::default(),
-        whereabouts: whereabouts(graph, schedule),
+        nodes: Vec::new(),
+        is_sunk: sinking::choose(graph, schedule, &whereabouts),
+        local_copies: Vec::new(),
+        whereabouts,
         named_by: NodeTable::new(graph, NodeId::NONE),
         node: NodeId::START,
         first_operand: 0,
@@ -67,14 +79,14 @@ pub fn run(graph: &Graph, schedule: &Schedule, cpu: Cpu) -> Result<Selected, Bai
     for block in schedule.cfg.block_ids().rev() {
         selector.block(schedule, block)?;
     }
-    let Selector { mut function, mut ops, values, .. } = selector;
+    let Selector { mut function, mut ops, nodes, .. } = selector;
     ops.reverse();
     function.instructions.reverse();
     function.blocks.reverse();
     for block in &mut function.blocks {
         block.instructions = ops.len() - block.instructions.end..ops.len() - block.instructions.start;
     }
-    Ok(Selected { function, ops, values })
+    Ok(Selected { function, ops, nodes })
 }
 
 fn whereabouts(graph: &Graph, schedule: &Schedule) -> NodeTable<Option<Whereabouts>> {
@@ -106,7 +118,9 @@ impl Selector<'_> {
             self.select(schedule)?;
             self.ops[first..].reverse();
             self.function.instructions[first..].reverse();
+            self.note_users_of_copies();
         }
+        self.define_copies();
         let phis = schedule.phis(id).iter().map(|&phi| self.value(phi)).collect();
         self.function.blocks.push(Block {
             instructions: start..self.ops.len(),
@@ -144,7 +158,7 @@ impl Selector<'_> {
             N::Call { is_recursive } => self.java_call(is_recursive),
             N::Leaf(call) => self.leaf_call(call),
             N::Runtime(call) => self.runtime_call(call),
-            N::Throw => self.runtime_call(crate::compiler::abi::RuntimeCall::Throw),
+            N::Throw => self.runtime_call(RuntimeCall::Throw),
             N::NewInstance { class, size } => self.new_instance(class, size),
             N::NewArray(element) => self.new_array(element),
             N::MonitorEnter | N::MonitorExit => self.monitor(op == N::MonitorEnter),
@@ -168,12 +182,14 @@ impl Selector<'_> {
             N::Unary(operation) => self.unary(operation),
             N::Min | N::Max => self.extreme(op == N::Max),
             N::MultiplyHigh => self.multiply_high(),
-            N::RotateLeft => self.shift(super::assembler::Shift::RotateLeft),
+            N::RotateLeft => self.shift(Shift::RotateLeft),
             N::FusedMultiplyAdd if self.cpu.fma => self.fused_multiply_add(),
+            N::FusedMultiplyAdd if graph.kind(node) == Kind::Float => self.leaf_call(LeafCall::FloatFma),
+            N::FusedMultiplyAdd => self.leaf_call(LeafCall::DoubleFma),
             N::Convert(kind) => self.convert(kind),
             N::ZeroExtend | N::Reinterpret(_) => self.copy(),
             N::Select => self.choice(),
-            _ => return Err(Bailout(format!("this processor has no instruction for {node} ({op:?})"))),
+            _ => return Err(Bailout(format!("internal error: {node} ({op:?}) was not lowered"))),
         }
         Ok(())
     }
@@ -183,12 +199,20 @@ impl Selector<'_> {
         if let Some(value) = self.values[node] {
             return value;
         }
-        let value = match self.graph.op(node) {
-            ir::Op::Constant(constant) => self.constant(constant),
-            ir::Op::Uncompress => self.temporary(Type::WideReference),
-            _ => self.temporary(Type::of(self.graph.kind(node))),
-        };
+        if self.is_sunk[node] {
+            return self.local_copy(node);
+        }
+        let value = self.graph.as_constant(node).map(|constant| self.constant(constant));
+        let value = value.unwrap_or_else(|| self.new_value_for(node));
         self.values[node] = Some(value);
+        value
+    }
+
+    fn new_value_for(&mut self, node: NodeId) -> Value {
+        let is_wide = self.graph.op(node) == ir::Op::Uncompress;
+        let value = self.temporary(if is_wide { Type::WideReference } else { Type::of(self.graph.kind(node)) });
+        self.nodes.resize(value.index(), NodeId::NONE);
+        self.nodes.push(node);
         value
     }
 
