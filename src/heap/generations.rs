@@ -20,8 +20,8 @@ pub const MAX_HEAP_BYTES: usize = (OLD.end - OLD.start) - (YOUNG.end - YOUNG.sta
 const WASTE_PARTS: usize = 16;
 
 /// Under stress eden is this small, plus a share of the old space, whose cards each collection has to read.
-const STRESS_EDEN_WORDS: usize = 32 * KIB;
-const STRESS_EDEN_PARTS: usize = 256;
+const STRESS_EDEN_WORDS: usize = 16 * KIB;
+const STRESS_EDEN_PARTS: usize = 1024;
 /// Under stress eden moves through this many words, so that its poison lasts.
 const STRESS_EDEN_TRAVEL: usize = 4 * MIB;
 /// Under stress one collection in this many is full.
