@@ -6,8 +6,8 @@ use super::values::{self, Value};
 use super::{Command, Error, Launch, class_path, entry_point, text};
 use crate::jdk::options::Main;
 use crate::jdk::{self, Jdk};
-use crate::jit;
 use crate::jit::options::{Action, CompileCommand, Mode};
+use crate::{compiler, jit};
 
 const SEE_HELP: &str = "Run `jitvm --help` for the usage and the options.";
 
@@ -146,6 +146,8 @@ impl Parser {
             "--add-exports" => |parser, value| parser.module_option("addexports", value),
             "--add-reads" => |parser, value| parser.module_option("addreads", value),
             "--add-modules" => |parser, value| parser.module_option("addmods", value),
+            "--print-ir" => |parser, value| value.pattern().map(|pattern| parser.jit.print_ir.push(pattern)),
+            "--dump-phases" => Parser::dump_phases,
             "--dump-graphs" => |parser, value| value.pattern().map(|pattern| parser.jit.dump_graphs.push(pattern)),
             "--dump-dir" => |parser, value| value.name().map(|folder| parser.jit.dump_dir = folder.into()),
             "--disable-phase" => Parser::disable_phases,
@@ -239,7 +241,12 @@ impl Parser {
     }
 
     fn disable_phases(&mut self, names: Value) -> Result<(), Error> {
-        names.list().try_for_each(|name| name.name().map(|name| self.jit.disabled_phases.push(name)))
+        let known = Vec::from_iter(compiler::optional_phases());
+        names.choices("phases that can be left out", &known).map(|names| self.jit.disabled_phases.extend(names))
+    }
+
+    fn dump_phases(&mut self, names: Value) -> Result<(), Error> {
+        names.list().try_for_each(|name| name.name().map(|name| self.jit.dump_phases.push(name)))
     }
 
     fn stress(&mut self, kinds: Value) -> Result<(), Error> {

@@ -82,16 +82,16 @@ fn the_last_mode_wins() {
 fn values_are_attached_or_follow() {
     let Launch { options: vm, jit, .. } = launch(
         "--add-opens a/b=c --add-opens=d/e=f --dump-graphs=A::* --dump-dir out --stress=gc,deopt:7 \
-         --disable-phase=x,y -Xmx2G -Xms0 -Xss512k -XX:CompileThreshold=5 M",
+         --disable-phase=peel,hoist -Xmx2G -Xms0 -Xss512k -XX:CompileThreshold=5 M",
     );
     assert_eq!(vm.properties[1], ("jdk.module.addopens.1".into(), "d/e=f".into()));
     assert_eq!(
         (vm.max_heap, vm.initial_heap, vm.stack_size, vm.stress_gc),
         (Some(2 << 30), None, Some(512 << 10), true)
     );
-    assert!(jit.dumps_graphs(b"A", b"f", b"()V") && jit.dump_dir == Path::new("out"));
+    assert!(jit.dump_graphs[0].matches(b"A", b"f", b"()V") && jit.dump_dir == Path::new("out"));
     assert_eq!((jit.stress_deopt, jit.threshold), (Some(7), Some(5)));
-    assert_eq!(jit.disabled_phases, ["x", "y"]);
+    assert_eq!(jit.disabled_phases, ["peel", "hoist"]);
     assert_eq!(launch("--save-snapshot=vm").options.main, None);
 }
 
@@ -161,5 +161,6 @@ fn a_wrong_option_gets_its_cause_and_remedy() {
     check_error("-XX:CompileCommand=ignore,A::b M", "invalid option", "exclude, compileonly, dontinline");
     check_error("-XX:CompileCommand=exclude M", "is not a method pattern", "Demo::workload");
     check_error("--stress heat M", "invalid option --stress heat", "deopt");
+    check_error("--disable-phase=peel,parse M", "invalid option --disable-phase=peel,parse", "are inline, ");
     check_error("--dump-dir= M", "invalid option --dump-dir=", "value");
 }

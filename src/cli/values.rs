@@ -39,6 +39,14 @@ impl<'a> Value<'a> {
         if self.text.is_empty() { Err(self.invalid("Give a value after the `=`.")) } else { Ok(self.text.into()) }
     }
 
+    /// A list of names from among the `known`, which an error calls `what`.
+    pub fn choices(self, what: &str, known: &[&str]) -> Result<Vec<String>, Error> {
+        if !self.list().all(|name| known.contains(&name.text)) {
+            return Err(self.invalid(format!("The {what} are {}.", known.join(", "))));
+        }
+        Ok(self.list().map(|name| name.text.into()).collect())
+    }
+
     pub fn number<T: FromStr>(self) -> Result<T, Error> {
         self.text.parse().map_err(|_| self.invalid("Give a whole number, such as 1000."))
     }

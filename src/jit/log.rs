@@ -1,6 +1,6 @@
 //! `-XX:+PrintCompilation`, in HotSpot's columns.
 
-use std::fmt::Arguments;
+use std::fmt::{self, Arguments};
 use std::io::Write;
 
 use super::broker::Task;
@@ -25,8 +25,15 @@ pub fn compilation(task: &Task, remark: &str) {
     let flags =
         [(osr.is_some(), '%'), (method.is_synchronized(), 's'), (!method.handlers.is_empty(), '!'), (is_blocking, 'b')];
     let flags: String = flags.iter().map(|&(is_set, letter)| if is_set { letter } else { ' ' }).collect();
-    let entry = osr.map_or(String::new(), |osr| format!(" @ {}", osr.bci));
     let (milliseconds, size) = (jit.started.elapsed().as_millis(), method.code.len());
     let gap = if remark.is_empty() { "" } else { "   " };
-    line(format_args!("{milliseconds:7} {id:4} {flags:5} {TIER}       {method}{entry} ({size} bytes){gap}{remark}"));
+    line(format_args!("{milliseconds:7} {id:4} {flags:5} {TIER}       {task} ({size} bytes){gap}{remark}"));
+}
+
+/// As in `Demo::main @ 2`, with the place where an on-stack replacement enters.
+impl fmt::Display for Task {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}", self.method)?;
+        self.osr.map_or(Ok(()), |osr| write!(out, " @ {}", osr.bci))
+    }
 }

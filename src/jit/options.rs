@@ -18,7 +18,10 @@ pub struct Options {
     pub print_compilation: bool,
     /// Whether the time spent in each phase is printed at exit.
     pub print_times: bool,
+    pub print_ir: Vec<MethodPattern>,
     pub dump_graphs: Vec<MethodPattern>,
+    /// The phases after which graphs are printed or written, if the user has chosen any.
+    pub dump_phases: Vec<String>,
     pub dump_dir: PathBuf,
     pub verify_ir: bool,
     /// Whether code keeps to x86-64-v2, whatever the processor has.
@@ -38,7 +41,9 @@ impl Default for Options {
             quiet: false,
             print_compilation: false,
             print_times: false,
+            print_ir: Vec::new(),
             dump_graphs: Vec::new(),
+            dump_phases: Vec::new(),
             dump_dir: "graphs".into(),
             verify_ir: false,
             baseline_cpu: false,
@@ -106,8 +111,16 @@ impl Options {
             && !self.patterns(Action::DontInline).any(|pattern| pattern.matches(class, method, descriptor))
     }
 
-    pub fn dumps_graphs(&self, class: &[u8], method: &[u8], descriptor: &[u8]) -> bool {
-        self.dump_graphs.iter().any(|pattern| pattern.matches(class, method, descriptor))
+    /// The patterns of the methods whose compilations the user wants to see, each with its option.
+    pub fn requests(&self) -> impl Iterator<Item = (&'static str, &MethodPattern)> {
+        [("--print-ir=", &self.print_ir), ("--dump-graphs=", &self.dump_graphs)]
+            .into_iter()
+            .flat_map(|(option, patterns)| patterns.iter().map(move |pattern| (option, pattern)))
+    }
+
+    /// `None` if the user has made no choice.
+    pub fn chooses_phase(&self, name: &str) -> Option<bool> {
+        (!self.dump_phases.is_empty()).then(|| self.dump_phases.iter().any(|chosen| chosen == name || chosen == "all"))
     }
 
     /// The commands to print on standard output at start-up, a line each.

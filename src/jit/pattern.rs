@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::runtime::MethodRef;
+
 /// `java.lang.String::indexOf`, `java/lang/String.indexOf` or `java/lang/String,indexOf`, then
 /// optionally the start of a descriptor. `*` stands for any text in a name, and so does a name left out.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +22,10 @@ impl MethodPattern {
         matches_wildcards(&encode(&self.method), method)
             && matches_wildcards(&encode(&self.class), class)
             && descriptor.starts_with(&encode(&self.descriptor))
+    }
+
+    pub fn selects(&self, method: MethodRef) -> bool {
+        self.matches(method.holder().name, method.name, method.descriptor)
     }
 }
 
