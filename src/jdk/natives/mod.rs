@@ -11,6 +11,7 @@ mod object;
 pub mod security;
 pub mod signal;
 pub mod stack_trace;
+mod stack_walker;
 pub mod system;
 mod thread;
 mod unsafe_access;
@@ -35,6 +36,7 @@ static TABLES: &[Table] = &[
     security::NATIVES,
     signal::NATIVES,
     stack_trace::NATIVES,
+    stack_walker::NATIVES,
     system::NATIVES,
     thread::NATIVES,
     invoke::member_name::NATIVES,
