@@ -6,7 +6,7 @@ use crate::classfile::{Access, Attribute, Kind, attribute, descriptor, names};
 use crate::heap::Ref;
 use crate::jdk::natives::binding::{NonNull, Table};
 use crate::runtime::exceptions::*;
-use crate::runtime::known::{self, KnownClass, KnownField, KnownMethod};
+use crate::runtime::known::{KnownClass, KnownField, KnownMethod};
 use crate::runtime::{Class, ClassRef, Field, Handle, Hints, MethodKind, MethodRef, Slot, Thread};
 use crate::runtime::{arrays, mirror, resolve, strings};
 
@@ -16,16 +16,19 @@ pub static NATIVES: Table = crate::natives! {
         "getDeclaredMethods0" => declared_executables::<false>,
         "getDeclaredConstructors0" => declared_executables::<true>,
         "getRecordComponents0" => record_components,
-        "getEnclosingMethod0" => enclosing_method,
         "getRawAnnotations" => |thread: &Thread, class: ClassRef| bytes(thread, class.attribute(ANNOTATIONS)),
         "getRawTypeAnnotations" => |thread: &Thread, class: ClassRef| bytes(thread, class.attribute(TYPE_ANNOTATIONS)),
     }
     "java/lang/reflect/Executable" {
         "getParameters0" => parameters,
-        "getTypeAnnotationBytes0" => |thread: &Thread, this: Ref| bytes(thread, method_of(this).attribute(TYPE_ANNOTATIONS)),
+        "getTypeAnnotationBytes0" => |thread: &Thread, this: Ref| {
+            bytes(thread, method_of(this).attribute(TYPE_ANNOTATIONS))
+        },
     }
     "java/lang/reflect/Field" {
-        "getTypeAnnotationBytes0" => |thread: &Thread, this: Ref| bytes(thread, field_of(this).attribute(TYPE_ANNOTATIONS)),
+        "getTypeAnnotationBytes0" => |thread: &Thread, this: Ref| {
+            bytes(thread, field_of(this).attribute(TYPE_ANNOTATIONS))
+        },
     }
 };
 
@@ -195,21 +198,6 @@ fn record_components(thread: &Thread, class: ClassRef) -> Result<Ref> {
         reflected.set("typeAnnotations", bytes(thread, attribute::find(&attributes, TYPE_ANNOTATIONS))?);
         Ok(reflected.0.get())
     })
-}
-
-/// The enclosing class with the method's name and descriptor, which are null in an initializer.
-fn enclosing_method(thread: &Thread, class: ClassRef) -> Result<Ref> {
-    let Some((outer, method)) = class.attribute("EnclosingMethod").and_then(attribute::enclosing_method) else {
-        return Ok(Ref::NULL);
-    };
-    let outer = resolve::class(thread, class, outer)?;
-    let info = thread.new_array(known::OBJECT.load(thread)?.array_class(thread)?, 3)?;
-    info.set_element(0, outer.mirror());
-    if let Some((name, descriptor)) = class.constants.name_and_type(method) {
-        info.set_element(1, strings::literal(thread, name));
-        info.set_element(2, strings::literal(thread, descriptor));
-    }
-    Ok(info)
 }
 
 fn parameters(thread: &Thread, NonNull(executable): NonNull) -> Result<Ref> {

@@ -91,7 +91,7 @@ fn stringify(code: &mut Code, piece: &mut Piece) {
         _ => return,
     };
     let descriptor = format!("({}){STRING}", accepted_type(value.kind, OBJECT));
-    *value = code.load(*value).invoke(Static, class, name, &descriptor).store(Kind::Reference);
+    *value = code.load(*value).invoke(Static, class, name, &descriptor).replace(*value);
 }
 
 /// Pushes the result's length and encoding.

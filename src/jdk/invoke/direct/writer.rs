@@ -271,6 +271,12 @@ impl Code<'_> {
         local
     }
 
+    /// Pops a reference into the place of a variable that is no longer needed.
+    pub fn replace(&mut self, old: Local) -> Local {
+        self.emit(&[opcode::ISTORE + rank(Kind::Reference), old.slot]);
+        Local { kind: Kind::Reference, ..old }
+    }
+
     /// A widening primitive conversion, or nothing if the kinds are one on the stack.
     pub fn widen(&mut self, from: Kind, to: Kind) -> &mut Self {
         // Each kind has three conversions, to the other kinds in their order.
