@@ -4,6 +4,7 @@ mod command_line;
 mod jni;
 mod launcher;
 mod layers;
+mod linkage;
 mod programs;
 mod snapshot;
 pub mod support;

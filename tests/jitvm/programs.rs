@@ -89,6 +89,16 @@ suite! { runtime:
     uncaught_then_hooks
 }
 
+suite! { linkage:
+    bootstraps
+    concatenations
+    lambda_shapes
+    null_messages
+    record_methods
+    reflected_members
+    stack_walks
+}
+
 suite! { startup:
     access_log
     hello

@@ -33,7 +33,12 @@ public class Bootstraps {
         }
 
         int entry(int tag, int... words) { pool.write(tag); put(pool, words); return count++; }
-        int text(String text) throws IOException { pool.write(1); new DataOutputStream(pool).writeUTF(text); return count++; }
+        int text(String text) throws IOException {
+            pool.write(1);
+            new DataOutputStream(pool).writeUTF(text);
+            return count++;
+        }
+
         int string(String text) throws IOException { return entry(8, text(text)); }
         int type(String descriptor) throws IOException { return entry(16, text(descriptor)); }
         int number(int value) { return entry(3, value >> 16, value); }
@@ -47,7 +52,8 @@ public class Bootstraps {
         int dynamic(int bootstrap, String name, String descriptor, int... arguments) throws IOException {
             put(bootstraps, bootstrap, arguments.length);
             put(bootstraps, arguments);
-            return entry(descriptor.startsWith("(") ? 18 : 17, bootstrapCount++, entry(12, text(name), text(descriptor)));
+            int tag = descriptor.startsWith("(") ? 18 : 17;
+            return entry(tag, bootstrapCount++, entry(12, text(name), text(descriptor)));
         }
 
         int own(String name, String descriptor, int... arguments) throws IOException {
@@ -106,7 +112,8 @@ public class Bootstraps {
     static void call(String name, Entry entry) throws Exception { runTwice(name, OBJECT, true, entry); }
 
     public static void main(String[] args) throws Exception {
-        call("WithArguments", w -> w.own("site", "()" + OBJECT, w.number(-7), w.type("(I)V"), w.own("first", "J", w.number(3))));
+        call("WithArguments", w -> w.own("site", "()" + OBJECT,
+                w.number(-7), w.type("(I)V"), w.own("first", "J", w.number(3))));
         call("Throwing", w -> w.own("throw", "()" + OBJECT));
         call("NoSite", w -> w.own("none", "()" + OBJECT));
         call("MissingType", w -> w.own("site", "()" + OBJECT, w.type("(LAbsent;)V")));
@@ -123,7 +130,8 @@ public class Bootstraps {
         call("MissingOperand", w -> w.concatenation(w.string("a\1")));
         call("SpareConstant", w -> w.concatenation(w.string("a"), w.string("b")));
 
-        String function = "java/util/function/Function", erased = "(" + OBJECT + ")" + OBJECT, parse = "(" + STRING + ")I";
+        String function = "java/util/function/Function", erased = "(" + OBJECT + ")" + OBJECT,
+               parse = "(" + STRING + ")I";
         call("NoInterface", w -> w.lambda("java/lang/Number", erased, parse, "(" + STRING + ")" + OBJECT));
         call("WrongArity", w -> w.lambda(function, "()" + OBJECT, parse, "()" + OBJECT));
         call("WrongParameter", w -> w.lambda(function, erased, parse, erased));

@@ -13,7 +13,9 @@ public class Concatenations {
     static Object nameless = new Object() { @Override public String toString() { return null; } };
 
     static Object loud(String name) {
-        return new Object() { @Override public String toString() { System.out.println("asked " + name); return name; } };
+        return new Object() {
+            @Override public String toString() { System.out.println("asked " + name); return name; }
+        };
     }
 
     static void show(String result) {
@@ -50,6 +52,7 @@ public class Concatenations {
         show("" + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d
                 + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d
                 + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d + d
-                + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + i);
+                + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l + l
+                + i);
     }
 }

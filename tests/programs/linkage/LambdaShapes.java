@@ -98,7 +98,8 @@ public class LambdaShapes {
         show("array clone", () -> ((UnaryOperator<int[]>) int[]::clone).apply(new int[2]).length);
         show("varargs", () -> ((BiFunction<String, Integer, String>) LambdaShapes::join).apply("a", 1));
         show("Object's method of an interface", List.of(1, 2)::toString);
-        show("inherited default", () -> ((Function<TreeSet<Integer>, ?>) TreeSet::stream).apply(new TreeSet<>()) != null);
+        show("inherited default",
+                () -> ((Function<TreeSet<Integer>, ?>) TreeSet::stream).apply(new TreeSet<>()) != null);
         Protected list = new Protected();
         list.addAll(List.of("a", "b", "c"));
         list.remover().accept(0, 2);
@@ -151,7 +152,8 @@ public class LambdaShapes {
         show("marker", () -> Arrays.toString(marked.getClass().getInterfaces()));
         Both both = () -> "made";
         show("bridge", () -> ((General) both).make() + " " + ((Special) both).make());
-        show("frames", () -> Arrays.stream(new Throwable().getStackTrace()).map(StackTraceElement::getClassName).toList());
+        show("frames",
+                () -> Arrays.stream(new Throwable().getStackTrace()).map(StackTraceElement::getClassName).toList());
     }
 
     static void throughTheJdk() {
@@ -162,6 +164,7 @@ public class LambdaShapes {
             Object copy = new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
             return ((IntUnaryOperator) copy).applyAsInt(4);
         });
-        show("caller", () -> ((Supplier<MethodHandles.Lookup>) MethodHandles::lookup).get().lookupClass().getNestHost());
+        show("caller",
+                () -> ((Supplier<MethodHandles.Lookup>) MethodHandles::lookup).get().lookupClass().getNestHost());
     }
 }

@@ -114,11 +114,13 @@ public class ReflectedMembers {
         show(() -> lookup.findVirtual(List.class, "hashCode", toInt).invoke(List.of(1)));
         show(() -> lookup.findVirtual(Runnable.class, "hashCode", toInt).type());
         show(() -> lookup.revealDirect(lookup.findVirtual(Sample.class, "run", MethodType.methodType(void.class))));
-        show(() -> MethodHandles.publicLookup().findVirtual(int[].class, "clone", MethodType.methodType(Object.class)).invoke(new int[2]));
+        show(() -> MethodHandles.publicLookup()
+                .findVirtual(int[].class, "clone", MethodType.methodType(Object.class)).invoke(new int[2]));
         show(() -> lookup.unreflect(widen()).invoke(1, 2));
         show(() -> lookup.findStaticVarHandle(Sample.class, "total", long.class).getAndAdd(5L) + " " + Sample.total);
         show(() -> lookup.unreflectGetter(Sample.class.getDeclaredField("total")).invoke());
-        show(() -> lookup.findConstructor(Point.class, MethodType.methodType(void.class, int.class, List.class)).invoke(1, null));
+        show(() -> lookup.findConstructor(Point.class, MethodType.methodType(void.class, int.class, List.class))
+                .invoke(1, null));
         show(() -> {
             MutableCallSite site = new MutableCallSite(MethodHandles.constant(int.class, 1));
             MethodHandle invoker = site.dynamicInvoker();

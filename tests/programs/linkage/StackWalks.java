@@ -24,11 +24,13 @@ public class StackWalks {
         System.out.println(below(0, Callee::caller));
         below(1, () -> WALKER.walk(frames -> frames.map(StackWalks::describe).toList())).forEach(System.out::println);
         for (int depth : new int[] {2, 3, 4, 15, 1000}) {
-            long count = below(depth, () -> WALKER.walk(frames -> frames.filter(frame -> Callee.caller() != null).count()));
+            long count = below(depth,
+                    () -> WALKER.walk(frames -> frames.filter(frame -> Callee.caller() != null).count()));
             System.out.println(count);
         }
         for (Option option : Option.values()) {
-            Object names = StackWalks.class.getMethod("names", StackWalker.class).invoke(null, StackWalker.getInstance(option));
+            Object names = StackWalks.class.getMethod("names", StackWalker.class)
+                    .invoke(null, StackWalker.getInstance(option));
             System.out.println(option + " " + names);
         }
         System.out.println(below(0, () -> names(StackWalker.getInstance(Option.SHOW_HIDDEN_FRAMES))));
