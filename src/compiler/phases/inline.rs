@@ -89,7 +89,7 @@ impl<'h> Inliner<'_, 'h> {
         let Some(call) = self.call_at(invoke) else { return };
         self.hottest = self.hottest.max(call.frequency);
         if call.frequency == 0.0 {
-            return self.graph.record_call(call.method, "never executed");
+            return self.graph.record_call(call.method, "not seen to run");
         }
         let call = bind_invoke(self.graph, invoke);
         if call.dispatch == Dispatch::Direct {

@@ -10,3 +10,5 @@ pub mod inline;
 pub mod loops;
 pub mod lower;
 pub mod read_elimination;
+#[cfg(test)]
+mod tests;

@@ -179,6 +179,7 @@ fn order(graph: &Graph, cfg: &Cfg, placement: &Placement) -> Vec<ScheduledBlock>
         let mut nodes = vec![begin];
         if block == BlockId::ENTRY {
             nodes.extend(own.iter().filter(|&&node| matches!(graph.op(node), Op::Parameter(_))));
+            nodes.sort_unstable();
             nodes.iter().for_each(|&node| is_listed[node] = true);
         }
         for fixed in cfg.fixed_nodes(graph, block).skip(1) {
