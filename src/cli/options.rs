@@ -149,6 +149,7 @@ impl Parser {
             "--print-ir" => |parser, value| value.pattern().map(|pattern| parser.jit.print_ir.push(pattern)),
             "--dump-phases" => Parser::dump_phases,
             "--dump-graphs" => |parser, value| value.pattern().map(|pattern| parser.jit.dump_graphs.push(pattern)),
+            "--explain" => |parser, value| value.pattern().map(|pattern| parser.jit.explain.push(pattern)),
             "--dump-dir" => |parser, value| value.name().map(|folder| parser.jit.dump_dir = folder.into()),
             "--disable-phase" => Parser::disable_phases,
             "--stress" => Parser::stress,

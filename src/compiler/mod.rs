@@ -15,6 +15,7 @@ mod parser;
 mod phases;
 mod pipeline;
 pub mod profile;
+pub mod remarks;
 pub mod schedule;
 
 pub use pipeline::{Bailout, Observer, Options, PhaseReport, compile, optional_phases};

@@ -9,8 +9,10 @@ use super::host::Host;
 use super::ir::{self, Graph};
 use super::parser::{self, Methods};
 use super::phases::{
-    barriers, boxes, canonicalize, conditional_elimination, dead_code, escape, inline, loops, lower, read_elimination,
+    barriers, boxes, canonicalize, conditional_elimination, conditional_moves, dead_code, dead_stores, escape, inline,
+    lock_coarsening, loops, lower, read_elimination,
 };
+use super::remarks::{self, Remark};
 use super::schedule::Schedule;
 
 /// The phases in order. The driver canonicalizes after each that changes the graph.
@@ -23,9 +25,10 @@ const PHASES: &[Phase] = &[
     // With a constant counter, the indices of small arrays are constants too, as escape analysis needs.
     Phase::optional("full-unroll", Run::OnGraph(loops::unroll::fully)),
     Phase::optional("escape-analysis", Run::OnGraph(escape::run)),
-    Phase::required("expand-boxes", Run::OnGraph(boxes::run)),
     Phase::optional("read-elimination", Run::Again(read_elimination::run)),
     Phase::optional("conditional-elimination", Run::Again(conditional_elimination::run)),
+    Phase::optional("dead-stores", Run::OnGraph(dead_stores::run)),
+    Phase::optional("lock-coarsening", Run::OnGraph(lock_coarsening::run)),
     // The loop phases that follow all look for what this one has made invariant.
     Phase::optional("hoist", Run::OnGraph(loops::hoist::run)),
     Phase::optional("unswitch", Run::OnGraph(loops::unswitch::run)),
@@ -35,6 +38,9 @@ const PHASES: &[Phase] = &[
     Phase::optional("peel", Run::OnGraph(loops::peel::run)),
     Phase::optional("conditional-elimination", Run::Again(conditional_elimination::run)),
     Phase::optional("vectorize", Run::WithVectors(loops::vectorize::run)),
+    // Remarks are read off the graph here: later phases would only hide what they are about.
+    Phase::required("expand-boxes", Run::AfterRemarks(boxes::run)),
+    Phase::optional("conditional-moves", Run::OnGraph(conditional_moves::run)),
     Phase::optional("strength-reduction", Run::OnGraph(loops::strength::run)),
     Phase::optional("partial-unroll", Run::OnGraph(loops::unroll::partially)),
     // Before lowering, which hides the base of an array access.
@@ -57,6 +63,7 @@ enum Run {
     Again(fn(&mut Graph)),
     /// Only if the processor has AVX2.
     WithVectors(fn(&mut Graph)),
+    AfterRemarks(fn(&mut Graph)),
     WithMethods(for<'h> fn(&mut Graph<'h>, &Methods<'h>) -> Result<(), Bailout>),
     Schedule,
     Generate,
@@ -122,6 +129,12 @@ pub struct PhaseReport<'a> {
 pub trait Observer {
     fn after_phase(&mut self, _report: &PhaseReport) {}
 
+    fn wants_remarks(&self) -> bool {
+        false
+    }
+
+    fn remarks(&mut self, _remarks: Vec<Remark>) {}
+
     /// Whether it needs [`Generated::origins`], as for a listing.
     fn wants_origins(&self) -> bool {
         false
@@ -137,6 +150,7 @@ pub fn compile(
     observer: &mut dyn Observer,
 ) -> Result<CompiledCode, Bailout> {
     let mut graph = Graph::new(host, request);
+    graph.findings = observer.wants_remarks().then(Vec::new);
     let methods = Methods::new(host, !options.disables("inline"));
     let settings = Settings { cpu: options.cpu, verify: options.verify, records_origins: observer.wants_origins() };
     let (mut schedule, mut generated, mut sizes) = (None, None, Vec::with_capacity(PHASES.len()));
@@ -146,6 +160,12 @@ pub fn compile(
             Run::Again(_) if sizes.contains(&(phase.name, graph.id_limit())) => continue,
             Run::WithVectors(_) if !options.cpu.avx2 => continue,
             Run::OnGraph(run) | Run::Again(run) | Run::WithVectors(run) => run(&mut graph),
+            Run::AfterRemarks(run) => {
+                if graph.findings.is_some() {
+                    observer.remarks(remarks::collect(&mut graph));
+                }
+                run(&mut graph);
+            }
             Run::WithMethods(run) => run(&mut graph, &methods)?,
             Run::Schedule => schedule.insert(Schedule::new(&graph)).drop_anchors(&mut graph),
             Run::Generate => {

@@ -49,7 +49,7 @@ pub struct Profile {
     cells: [AtomicU32; 0],
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Event {
     /// An exception was thrown here, or arrived from a callee.
     Exception,

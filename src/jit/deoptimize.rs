@@ -37,6 +37,10 @@ pub fn deoptimize(thread: &Thread, frame: CompiledFrame, cause: Cause) -> Contin
     };
     if let Some((method, bci, event)) = failure {
         policy::speculation_failed(jit(), frame.blob, method_of(method), bci, event);
+        if let Some(explanation) = &jit().explanation {
+            let frames = frame.blob.java_frames(frame.site).map(|frame| (frame.method, frame.bci));
+            explanation.failed(std::iter::once((method_of(method), bci)).chain(frames).collect(), event);
+        }
     }
 
     Rebuilder::new(thread, frame, &state).push_frames();

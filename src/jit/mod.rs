@@ -7,6 +7,7 @@ mod cache;
 mod calls;
 mod deoptimize;
 mod executable;
+mod explain;
 mod frames;
 mod hierarchy;
 mod host;
@@ -44,6 +45,7 @@ struct Jit {
     is_active: AtomicBool,
     cache: cache::Cache,
     broker: broker::Broker,
+    explanation: Option<explain::Explanation>,
 }
 
 static JIT: OnceLock<Jit> = OnceLock::new();
@@ -57,7 +59,8 @@ pub fn install(options: Options) -> io::Result<()> {
     options.announcements().iter().for_each(|command| log::line(format_args!("{command}")));
     if options.mode != options::Mode::Interpret {
         let (cache, broker) = (cache::Cache::new()?, broker::Broker::default());
-        let jit = Jit { options, started: Instant::now(), is_active: false.into(), cache, broker };
+        let explanation = (!options.explain.is_empty()).then(Default::default);
+        let jit = Jit { explanation, options, started: Instant::now(), is_active: false.into(), cache, broker };
         services::set_tiering(JIT.get_or_init(|| jit));
     }
     Ok(())
@@ -70,7 +73,11 @@ pub fn activate() {
 
 /// Completes the output that was asked for. The process is about to end.
 pub fn finish() {
-    JIT.get().inspect(|jit| jit.broker.finish());
+    let Some(jit) = JIT.get() else { return };
+    jit.broker.finish();
+    if let Some(explanation) = &jit.explanation {
+        eprint!("{}", explanation.render(&jit.options));
+    }
 }
 
 impl Tiering for Jit {

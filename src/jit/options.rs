@@ -22,6 +22,7 @@ pub struct Options {
     pub dump_graphs: Vec<MethodPattern>,
     /// The phases after which graphs are printed or written, if the user has chosen any.
     pub dump_phases: Vec<String>,
+    pub explain: Vec<MethodPattern>,
     pub dump_dir: PathBuf,
     pub verify_ir: bool,
     /// Whether code keeps to x86-64-v2, whatever the processor has.
@@ -44,6 +45,7 @@ impl Default for Options {
             print_ir: Vec::new(),
             dump_graphs: Vec::new(),
             dump_phases: Vec::new(),
+            explain: Vec::new(),
             dump_dir: "graphs".into(),
             verify_ir: false,
             baseline_cpu: false,
@@ -113,7 +115,7 @@ impl Options {
 
     /// The patterns of the methods whose compilations the user wants to see, each with its option.
     pub fn requests(&self) -> impl Iterator<Item = (&'static str, &MethodPattern)> {
-        [("--print-ir=", &self.print_ir), ("--dump-graphs=", &self.dump_graphs)]
+        [("--print-ir=", &self.print_ir), ("--dump-graphs=", &self.dump_graphs), ("--explain=", &self.explain)]
             .into_iter()
             .flat_map(|(option, patterns)| patterns.iter().map(move |pattern| (option, pattern)))
     }

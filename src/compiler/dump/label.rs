@@ -7,7 +7,7 @@ use crate::compiler::host::{ClassId, Constant, Dispatch, MethodId};
 use crate::compiler::ir::{Access, Alias, Comparison, Graph, NodeId, ObjectStamp, Op};
 
 /// A class's name without its package.
-fn class_name(graph: &Graph, class: ClassId) -> String {
+pub fn class_name(graph: &Graph, class: ClassId) -> String {
     let info = graph.host.class(class);
     match info.component {
         Some(component) => class_name(graph, component) + "[]",

@@ -5,5 +5,5 @@ mod label;
 mod text;
 
 pub use dot::dot;
-pub use label::{label, method_name};
+pub use label::{class_name, label, method_name};
 pub use text::text;

@@ -29,6 +29,11 @@ impl Graph<'_> {
         node
     }
 
+    /// The fixed nodes after this one in its block.
+    pub fn rest_of_block(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(node), |&node| (!self.ends_block(node)).then(|| self.next(node))).skip(1)
+    }
+
     /// Empty for a node that is no merge.
     pub fn phis(&self, merge: NodeId) -> impl Iterator<Item = NodeId> {
         let users = if self.op(merge).is_merge() { self.uses(merge) } else { &[] };

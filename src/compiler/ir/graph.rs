@@ -64,6 +64,8 @@ pub struct Graph<'h> {
     pub origin: Position,
     pub scopes: Vec<Scope>,
     pub inlining: Vec<InliningDecision>,
+    /// `None` unless remarks are wanted.
+    pub findings: Option<Vec<(Position, super::Finding)>>,
     pub calls: Vec<CallSite>,
     pub switches: Vec<SwitchTable>,
     pub shapes: Vec<VirtualShape>,
@@ -114,6 +116,7 @@ impl<'h> Graph<'h> {
             origin: Position::default(),
             scopes: vec![Scope { method: request.method, caller: None }],
             inlining: Vec::new(),
+            findings: None,
             calls: Vec::new(),
             switches: Vec::new(),
             shapes: Vec::new(),

@@ -27,6 +27,7 @@
 mod builder;
 mod cfg;
 mod control;
+mod finding;
 mod fold;
 mod graph;
 mod infer;
@@ -42,6 +43,7 @@ mod verify;
 
 pub use builder::{Builder, Path};
 pub use cfg::{Block, BlockId, Cfg, Loop, LoopId};
+pub use finding::Finding;
 pub use fold::{Test, decide_by_ranges, decide_by_type};
 pub use graph::{CallSite, Graph, Inputs, NodeId, SwitchTable, VirtualShape};
 pub use op::{Access, Alias, AtomicOp, Comparison, FieldId, Op, Probability, TypeTest, UnaryOp};

@@ -161,13 +161,18 @@ fn remove_merge(graph: &mut Graph, merge: NodeId) {
 fn simplify_if(graph: &mut Graph, split: NodeId) {
     if let Some(holds) = graph.known(Test::that(graph.input(split, 0), true)) {
         graph.fold_split(split, graph.successors(split)[usize::from(!holds)]);
-    } else if !remove_empty_branches(graph, split) && graph.op(graph.predecessor(split)) == Op::Merge {
+    } else if !select_instead(graph, split, are_constant_ints) && graph.op(graph.predecessor(split)) == Op::Merge {
         thread_jumps(graph, graph.predecessor(split));
     }
 }
 
-/// Replaces an `If` that only chooses between constant ints, such as those of a boolean, by a `Select`.
-fn remove_empty_branches(graph: &mut Graph, split: NodeId) -> bool {
+/// Such as those of a boolean, which no branch can beat.
+fn are_constant_ints(graph: &Graph, choices: &[[NodeId; 2]]) -> bool {
+    choices.as_flattened().iter().all(|&value| matches!(graph.as_constant(value), Some(Constant::Int(_))))
+}
+
+/// Replaces an `If` that only chooses between values by `Select`s, if `pays` says so for the pairs that differ.
+pub fn select_instead(graph: &mut Graph, split: NodeId, pays: fn(&Graph, &[[NodeId; 2]]) -> bool) -> bool {
     let begins = [0, 1].map(|index| graph.successors(split)[index]);
     let ends = begins.map(|begin| graph.next(begin));
     let is_empty = (0..2).all(|side| graph.op(ends[side]) == Op::End && graph.uses(begins[side]).is_empty());
@@ -177,8 +182,9 @@ fn remove_empty_branches(graph: &mut Graph, split: NodeId) -> bool {
     let (phis, places): (Inputs, _) =
         (graph.phis(graph.next(ends[0])).collect(), ends.map(|end| graph.end_index(end) + 1));
     let values = |graph: &Graph, phi| places.map(|place| graph.input(phi, place));
-    let is_small = |value| matches!(graph.as_constant(value), Some(Constant::Int(_)));
-    if !phis.iter().map(|&phi| values(graph, phi)).all(|[x, y]| x == y || (is_small(x) && is_small(y))) {
+    let choices: smallvec::SmallVec<[_; 4]> =
+        phis.iter().map(|&phi| values(graph, phi)).filter(|[x, y]| x != y).collect();
+    if !pays(graph, &choices) {
         return false;
     }
     for phi in phis {

@@ -10,6 +10,7 @@ pub use statistics::Statistics;
 use super::broker::Task;
 use super::pattern::MethodPattern;
 use super::{Options, jit, log};
+use crate::compiler::remarks::Remark;
 use crate::compiler::schedule::Schedule;
 use crate::compiler::{Observer, PhaseReport, dump};
 use crate::runtime::{MethodRef, text};
@@ -52,6 +53,14 @@ fn file_name(name: &str) -> String {
 }
 
 impl Observer for Watcher {
+    fn wants_remarks(&self) -> bool {
+        jit().explanation.is_some()
+    }
+
+    fn remarks(&mut self, remarks: Vec<Remark>) {
+        jit().explanation.as_ref().inspect(|explanation| explanation.compiled(&self.task, remarks));
+    }
+
     fn after_phase(&mut self, report: &PhaseReport) {
         let is_chosen = jit().options.chooses_phase(report.name);
         if self.prints_ir && is_chosen.unwrap_or(report.name == "schedule") {

@@ -20,9 +20,10 @@ use self::liveness::Liveness;
 use self::objects::{Heap, Object, ObjectId, Shape, Value};
 use super::canonicalize;
 use crate::compiler::host::{ClassId, Constant};
-use crate::compiler::ir::{Access, BlockId, Cfg, Graph, NodeId, NodeTable, Op, Stamp};
+use crate::compiler::ir::{Access, BlockId, Cfg, Finding, Graph, NodeId, NodeTable, Op, Position, Stamp};
 
 enum Edit {
+    Note(Position, Finding),
     SetInput {
         user: NodeId,
         index: usize,
@@ -102,6 +103,7 @@ fn replace_scalars(graph: &mut Graph) -> bool {
 
 fn apply(graph: &mut Graph, edit: &Edit) {
     match *edit {
+        Edit::Note(position, finding) => graph.note(position, finding),
         Edit::SetInput { user, index, value } if graph.is_alive(user) => graph.set_input(user, index, value),
         Edit::SetInput { .. } => {}
         Edit::Insert { node, before } => graph.insert_before(before, node),
@@ -192,6 +194,9 @@ impl Analysis<'_, '_> {
             Op::MonitorEnter | Op::MonitorExit | Op::KeepAlive => self.virtual_operand(heap, node).and_then(|object| {
                 let has_identity = !self.objects[object.index()].shape.is_box;
                 (has_identity || op == Op::KeepAlive).then(|| {
+                    if op == Op::MonitorEnter {
+                        self.note(node, Finding::LockElided);
+                    }
                     heap.count_lock(object, i32::from(op == Op::MonitorEnter) - i32::from(op == Op::MonitorExit));
                     None
                 })
@@ -199,6 +204,10 @@ impl Analysis<'_, '_> {
             _ => None,
         };
         value.inspect(|&value| self.remove(node, value)).is_some()
+    }
+
+    fn note(&mut self, node: NodeId, finding: Finding) {
+        self.edits.extend(self.graph.findings.is_some().then(|| Edit::Note(self.graph.position(node), finding)));
     }
 
     fn remove(&mut self, node: NodeId, value: Option<Value>) {

@@ -8,7 +8,7 @@ use super::{Analysis, Edit};
 use crate::classfile::Kind;
 use crate::compiler::abi::ARRAY_BASE_OFFSET;
 use crate::compiler::host::{ClassId, Constant};
-use crate::compiler::ir::{Access, Alias, NodeId, ObjectStamp, Op, Stamp};
+use crate::compiler::ir::{Access, Alias, Finding, NodeId, ObjectStamp, Op, Stamp};
 
 /// Each field takes a value in every state that describes the object, so large ones stay in memory.
 const MOST_FIELDS: usize = 32;
@@ -141,6 +141,8 @@ impl Analysis<'_, '_> {
             true => [self.value(heap, self.graph.input(node, 0))].into(),
             false => shape.fields.iter().map(|field| Value::Node(self.graph.constant(zero(field.kind)))).collect(),
         };
+        let frequency = self.cfg.block_of(node).map_or(0.0, |block| self.cfg[block].frequency);
+        self.note(node, Finding::Tracked { class, frequency });
         let object = self.new_object(shape, node);
         heap.0.insert(object, State::Virtual { fields, locks: 0 });
         Some(object)
@@ -176,12 +178,17 @@ impl Analysis<'_, '_> {
 
     /// The node for a value. A virtual object is made before `before`, with all that it refers to.
     pub(super) fn materialize(&mut self, heap: &mut Heap, value: Value, before: NodeId) -> NodeId {
+        self.materialize_held(heap, value, before, false)
+    }
+
+    fn materialize_held(&mut self, heap: &mut Heap, value: Value, before: NodeId, held: bool) -> NodeId {
         let object = match heap.resolve(value) {
             Value::Node(node) => return node,
             Value::Object(object) => object,
         };
         let (Object { shape, origin, .. }, fields) = (&self.objects[object.index()], heap.fields(object));
         let (shape, origin) = (shape.clone(), *origin);
+        self.note(origin, Finding::Escapes { user: self.graph.op(before), at: self.graph.position(before), held });
         if heap.locks(object) != 0 {
             self.kept.insert(origin);
         }
@@ -198,7 +205,7 @@ impl Analysis<'_, '_> {
         let new = self.insert(shape.allocation, &inputs, shape.stamp(), origin, before);
         heap.0.insert(object, State::Materialized(new));
         for (&access, &value) in shape.fields.iter().zip(fields.iter()) {
-            let value = self.materialize(heap, value, before);
+            let value = self.materialize_held(heap, value, before, true);
             if self.graph.as_constant(value) != Some(zero(access.kind)) {
                 self.insert(Op::Store(access), &[new, NodeId::NONE, NodeId::NONE, value], Stamp::Void, origin, before);
             }

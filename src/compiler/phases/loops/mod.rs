@@ -2,6 +2,7 @@
 
 mod copy;
 mod counted;
+pub mod diagnosis;
 pub mod hoist;
 mod induction;
 mod lanes;

@@ -10,7 +10,7 @@ use super::{LoopView, find_loops, hoisted_trap};
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp::{Add, Mul};
 use crate::compiler::code::{DeoptReason, Trap};
-use crate::compiler::ir::{Builder, Comparison, Graph, NodeId, Op, Stamp, Test};
+use crate::compiler::ir::{Builder, Comparison, Finding, Graph, NodeId, Op, Stamp, Test};
 
 /// A loop of at most this many rounds, or of one for each element of an array, keeps no other thread waiting for long.
 const SHORT_ROUNDS: i128 = 1 << 16;
@@ -126,6 +126,7 @@ fn eliminate(
         tests.iter().all(|&test| graph.known(test) != Some(false)).then_some(())?;
         checks.extend(tests.map(|test| (test, trap)));
     }
+    graph.note(graph.position(guard), Finding::RangeCheckHoisted);
     graph.retire(guard);
     Some(!graph.integer_stamp(step).contains(0))
 }

@@ -9,7 +9,7 @@ use super::lanes::Translator;
 use super::{LoopView, restructure_each};
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp::{Add, And, Mul};
-use crate::compiler::ir::{Access, Alias, Builder, Comparison, Graph, Inputs, NodeId, Op, Stamp};
+use crate::compiler::ir::{Access, Alias, Builder, Comparison, Finding, Graph, Inputs, NodeId, Op, Stamp};
 
 /// With fewer rounds for each lane, setting up costs more than it saves.
 const FEWEST_ROUNDS_PER_LANE: f32 = 2.0;
@@ -69,6 +69,7 @@ fn vectorize(graph: &mut Graph, view: &mut LoopView) -> Option<()> {
         *value = builder.binary(Add, *value, moved);
     }
     view.enter_with(builder, &values);
+    graph.note(graph.position(counted.split), Finding::Vectorized { lanes });
     view.expect_rounds(graph, &counted, lanes as f32 / 2.0);
     Some(())
 }
