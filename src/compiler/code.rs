@@ -161,6 +161,8 @@ pub enum DeoptReason {
     HoistedGuard,
     /// A loop's counter could overflow, at the loop's test.
     LoopLimit,
+    /// No reason but `--stress=deopt`. It is not recorded.
+    Stress,
 }
 
 /// A fact about the loaded classes. The VM invalidates the code when it ceases to hold.

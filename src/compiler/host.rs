@@ -131,6 +131,10 @@ pub struct StableValue {
 
 pub trait Host {
     fn layout(&self) -> &Layout;
+    /// Under `--stress=deopt`, the address of the int that code counts down.
+    fn stress_countdown(&self) -> Option<i32> {
+        None
+    }
 
     fn class(&self, class: ClassId) -> ClassInfo;
     fn method(&self, method: MethodId) -> MethodInfo;

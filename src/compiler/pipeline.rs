@@ -10,7 +10,7 @@ use super::ir::{self, Graph};
 use super::parser::{self, Methods};
 use super::phases::{
     barriers, boxes, canonicalize, conditional_elimination, conditional_moves, dead_code, dead_stores, escape, inline,
-    lock_coarsening, loops, lower, read_elimination,
+    lock_coarsening, loops, lower, read_elimination, stress,
 };
 use super::remarks::{self, Remark};
 use super::schedule::Schedule;
@@ -46,6 +46,7 @@ const PHASES: &[Phase] = &[
     // Before lowering, which hides the base of an array access.
     Phase::optional("barrier-elimination", Run::OnGraph(barriers::run)),
     Phase::required("lower", Run::OnGraph(lower::run)),
+    Phase::required("stress", Run::UnderStress(stress::run)),
     Phase::required("dead-code", Run::OnGraph(dead_code::run)),
     Phase::required("schedule", Run::Schedule),
     Phase::required("generate-code", Run::Generate),
@@ -65,6 +66,8 @@ enum Run {
     WithVectors(fn(&mut Graph)),
     AfterRemarks(fn(&mut Graph)),
     WithMethods(for<'h> fn(&mut Graph<'h>, &Methods<'h>) -> Result<(), Bailout>),
+    /// Only with the address of [`Host::stress_countdown`].
+    UnderStress(fn(&mut Graph, i32)),
     Schedule,
     Generate,
 }
@@ -167,6 +170,10 @@ pub fn compile(
                 run(&mut graph);
             }
             Run::WithMethods(run) => run(&mut graph, &methods)?,
+            Run::UnderStress(run) => match host.stress_countdown() {
+                Some(countdown) => run(&mut graph, countdown),
+                None => continue,
+            },
             Run::Schedule => schedule.insert(Schedule::new(&graph)).drop_anchors(&mut graph),
             Run::Generate => {
                 generated = schedule.as_ref().map(|at| backend::generate(&graph, at, settings)).transpose()?

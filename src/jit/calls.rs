@@ -3,6 +3,7 @@
 use super::deoptimize::{Cause, deoptimize};
 use super::frames::CompiledFrame;
 use super::host::{class_of, method_of};
+use super::stress::Stress;
 use super::stubs::{Continuation, StubCall};
 use super::unwind::unwind;
 use crate::compiler::abi::{Location, RuntimeCall, argument_locations};
@@ -14,6 +15,7 @@ use crate::runtime::{Class, Slot, Thread, arrays, memory, monitor};
 
 /// A call of a method that has no compiled code.
 pub fn interpret(call: StubCall) -> Continuation {
+    count_for_stress(call);
     let method = method_of(MethodId(call.read(Location::General(0)).to()));
     let kinds = method.argument_kinds.iter().copied();
     let arguments =
@@ -44,6 +46,20 @@ fn caller(call: StubCall) -> CompiledFrame {
     CompiledFrame::of_stub(call.thread, call.registers).expect("only compiled code comes here")
 }
 
+/// The call has a site, unless the interpreter made it.
+fn count_for_stress(call: StubCall) {
+    if let Some(stress) = Stress::get() {
+        CompiledFrame::of_stub(call.thread, call.registers).inspect(|&frame| stress.count_call(call.thread, frame));
+    }
+}
+
+fn has_site(call: RuntimeCall) -> bool {
+    use RuntimeCall::*;
+    matches!(call, Poll | NewInstance | NewArray | NewMultiArray | InitializeClass | MonitorEnter | Clone | Throw)
+        || matches!(call, NewNullPointerException | NewIndexException | NewArithmeticException)
+        || matches!(call, NewClassCastException | NewArrayStoreException | NewNegativeSizeException)
+}
+
 /// A failed guard.
 pub fn trap(call: StubCall) -> Continuation {
     deoptimize(call.thread, caller(call), Cause::Trap)
@@ -59,6 +75,9 @@ pub fn runtime_call(call: StubCall) -> Continuation {
     let (thread, context) = (call.thread, &call.thread.context);
     let wanted = RuntimeCall::from_repr(context.call_number.get()).expect("compiled code stores a call's number");
     let [first, second] = context.call_arguments.each_ref().map(|argument| argument.get());
+    if has_site(wanted) {
+        count_for_stress(call);
+    }
     let perform = || perform(thread, wanted, first, second, call.return_slot().caller_sp());
     match thread.with_exit(call.registers as usize, thread.frames.top(), perform) {
         Err(_) => unwind(call),

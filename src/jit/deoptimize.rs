@@ -3,11 +3,12 @@
 use super::blob::SiteState;
 use super::frames::CompiledFrame;
 use super::host::{class_of, method_of};
+use super::stress::Stress;
 use super::stubs::Continuation;
 use super::{boxes, jit, policy};
 use crate::classfile::bytecode::{self, Instruction};
 use crate::classfile::{Kind, descriptor};
-use crate::compiler::code::{Frame, Resume, Value, VirtualObject};
+use crate::compiler::code::{DeoptReason, Frame, Resume, Value, VirtualObject};
 use crate::compiler::host::Constant;
 use crate::heap::Ref;
 use crate::interpreter::profile::Event;
@@ -29,6 +30,10 @@ pub fn deoptimize(thread: &Thread, frame: CompiledFrame, cause: Cause) -> Contin
     let state = frame.blob.state(frame.site);
     let innermost = state.frames.last().expect("a site has a frame");
     let failure = match (cause, state.trap) {
+        (Cause::Trap, Some(trap)) if trap.reason == DeoptReason::Stress => {
+            Stress::get().inspect(|stress| stress.ran_out(thread, frame));
+            None
+        }
         (Cause::Trap, Some(trap)) => Some((trap.method, trap.bci, Event::Failure(trap.reason as u8))),
         (Cause::Threw, _) if !frame.is_invalidated && matches!(innermost.resume, Resume::InCall | Resume::Throwing) => {
             Some((innermost.method, innermost.bci, Event::Exception))

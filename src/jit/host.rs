@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 
 use super::options::Options;
+use super::stress::Stress;
 use super::{boxes, hierarchy, jit, layout, profiles};
 use crate::classfile::bytecode::{Bci, InvokeKind};
 use crate::classfile::{Access, Kind};
@@ -136,6 +137,10 @@ fn is_constant(field: &Field, object: Ref) -> bool {
 impl Host for VmHost<'_> {
     fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    fn stress_countdown(&self) -> Option<i32> {
+        Stress::get().map(Stress::countdown_address)
     }
 
     fn class(&self, class: ClassId) -> ClassInfo {

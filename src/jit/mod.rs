@@ -19,6 +19,7 @@ pub mod options;
 pub mod pattern;
 mod policy;
 mod profiles;
+mod stress;
 mod stubs;
 mod unwind;
 

@@ -13,5 +13,6 @@ pub mod lock_coarsening;
 pub mod loops;
 pub mod lower;
 pub mod read_elimination;
+pub mod stress;
 #[cfg(test)]
 mod tests;
