@@ -1,10 +1,11 @@
 # make demo    build, run java-samples/Demo.java with the compilation log, and draw its graphs
 # make test    every test and every linter
 # make bench   speed and memory against `java`; ONLY=Name picks programs
+# make fuzz    generated programs against `java`; PROGRAMS=20000 of them, from SEED=0
 #
 # Each installs the Debian packages that it lacks.
 
-.PHONY: demo test lint bench jdk rust graphviz shellcheck
+.PHONY: demo test lint bench fuzz jdk rust graphviz shellcheck
 .NOTPARALLEL:
 
 # The JDK in JAVA_HOME or on PATH if it is version 17, else Debian's.
@@ -46,6 +47,10 @@ lint: rust jdk shellcheck
 
 bench: rust jdk
 	cargo bench --bench compare -- $(ONLY)
+
+fuzz: rust jdk
+	FUZZ_SEED=$(or $(SEED),0) FUZZ_PROGRAMS=$(or $(PROGRAMS),20000) \
+		cargo test --release --test jitvm fuzz::generated -- --nocapture
 
 jdk:
 	$(call need,$(JAVAC),openjdk-17-jdk-headless)

@@ -1,11 +1,13 @@
 //! The integration tests. They share one binary, because each binary costs a link.
 
 mod command_line;
+mod fuzz;
 mod jni;
 mod launcher;
 mod layers;
 mod linkage;
 mod programs;
 mod snapshot;
+mod stress;
 pub mod support;
 mod tracing;

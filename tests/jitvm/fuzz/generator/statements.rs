@@ -1,0 +1,178 @@
+//! Statements other than loops. Each can complete normally, so javac finds none unreachable.
+
+use super::{Access, Generator, Method, Variable};
+use crate::fuzz::tree::{Sort, Tree, tree};
+use crate::fuzz::types::Type::{self, *};
+
+/// How deep the expressions of a statement nest.
+pub const DEPTH: usize = 2;
+/// A kind of statement is drawn as a number below this. The common kinds have several.
+pub const KINDS: u8 = 27;
+const FIRST_COMPOUND_KIND: u8 = 14;
+
+const ASSIGNMENTS: &[&str] = &[
+    "#T = $T;\n",
+    "#T = $T;\n",
+    "#T = $T;\n",
+    "if ($Z) #T = $T;\n",
+    "if ($r) #T = @T;\n",
+    "{ `T `v = #T; #T = @T; @A[$i] = `v; }\n",
+];
+
+const UPDATES: &[&str] = &[
+    "#T $o= $T;\n",
+    "#T += $T;\n",
+    "#T += $X;\n",
+    "#T++;\n",
+    "#T /= $d;\n",
+    "{ #T = $T; #T $o= $T; }\n",
+    "$N.`f = $T;\n",
+];
+
+const HEAP_EFFECTS: &[&str] = &[
+    "@N.next = $N;\n",
+    "$N.next = @N;\n",
+    "@N.next = null;\n",
+    "@N.any = $O;\n",
+    "@N.any = @A;\n",
+    "@H.size += $I;\n",
+    "if ($r) escaped = @T;\n",
+    "if ($r) escaped = @N;\n",
+    "if (($I & 7) == 0) escaped = @N;\n",
+    "if ($r) #H = Late.make($I);\n",
+    "sum += digestOf(escaped);\n",
+    "sum += (Object) @A == $A ? 1 : 2;\n",
+    "System.arraycopy(@A, $I & 1, $A, $I & 1, $I & 3);\n",
+    "System.arraycopy(@A, 0, @A, 1, @A.length - 1);\n",
+    "System.arraycopy(@A, 1, @A, 0, 3);\n",
+    "!System.arraycopy($A, $I % 5, $A, $i, $I % 7);\n",
+    "!System.arraycopy($O, 0, @A, 0, 1);\n",
+    "java.util.Arrays.fill(@A, 1, 3, $T);\n",
+];
+
+const BRANCHES: &[&str] = &[
+    "if ($Z) {\n$b}\n",
+    "if ($Z) {\n$b} else {\n$b}\n",
+    "if ($Z) {\n$b} else {\n$b}\n",
+    "if (@I $c $I) {\n$b} else if (@I $c $I) {\n$b}\n",
+    "if ($r) {\n$t}\n",
+    "if ($r) {\n$t} else {\n$b}\n",
+];
+
+const REGIONS: &[&str] = &[
+    "try {\n$t} catch (RuntimeException `v) {\nsum += kindOf(`v);\n$b}\n",
+    "try {\n$t} catch (RuntimeException `v) {\nsum++;\n}\n",
+    "try {\n$t} catch (Failure `v) {\nsum += `v.code;\n} catch (RuntimeException `v) {\n$b}\n",
+    "try {\n$t} catch (ArithmeticException | IndexOutOfBoundsException `v) {\n$b}\n",
+    "try {\n$t} catch (RuntimeException `v) {\nif ($r) throw `v;\n} finally {\n$b}\n",
+    "try {\n$b} finally {\n$b}\n",
+    "synchronized ($N) {\n$b}\n",
+    "synchronized (@N) {\n$b}\nsynchronized (@N) {\n$b}\n",
+    "synchronized (@N) {\nsynchronized ($N) {\n$b}\nsum += Thread.holdsLock(@N) ? 1 : 2;\n}\n",
+    "synchronized (@A) {\n$b}\n",
+    "synchronized (new Object()) {\n$b}\n",
+];
+
+const THROWS: &[&str] = &[
+    "!if ($Z) throw new Failure($I);\n",
+    "!if ($Z) throw Failure.SHARED;\n",
+    "if ($r) throw new Failure($I);\n",
+    "if ($r) throw new IllegalStateException();\n",
+];
+
+impl Generator {
+    /// A few statements in a scope of their own.
+    pub(super) fn block(&mut self) -> Tree {
+        let (outer, count) = (self.body.variables.len(), self.random.usize(1..=3));
+        let statements = self.statements(count);
+        Tree::lines([statements, self.close_scope(outer)])
+    }
+
+    pub(super) fn statements(&mut self, count: usize) -> Tree {
+        Tree::lines((0..count).map_while(|index| (index == 0 || self.body.statements > 0).then(|| self.statement())))
+    }
+
+    /// Adds most of the variables that go out of scope to `sum`. The others may be dead.
+    pub(super) fn close_scope(&mut self, outer: usize) -> Tree {
+        let mut variables = self.body.variables.split_off(outer);
+        variables.retain(|_| !self.one_in(4));
+        self.spend(4 * variables.len());
+        let add = |Variable { text, of, .. }| tree![Sort::Lines; format!("sum = sum * 31 + {};\n", of.digest(&text))];
+        Tree::lines(variables.into_iter().map(add))
+    }
+
+    fn statement(&mut self) -> Tree {
+        self.body.statements = self.body.statements.saturating_sub(1);
+        loop {
+            let (of, numeric) = (self.any_type(), self.type_that(Type::is_numeric));
+            let kind = match (self.body.statements, self.one_in(4)) {
+                (0, _) => self.random.u8(..FIRST_COMPOUND_KIND),
+                (_, true) => self.favourite_kind,
+                _ => self.random.u8(..KINDS),
+            };
+            let statement = match kind {
+                0..3 => self.fill_any(Sort::Lines, of, ASSIGNMENTS, DEPTH),
+                3..6 => self.fill_any(Sort::Lines, numeric, UPDATES, DEPTH),
+                6..8 => self.fill_any(Sort::Lines, of, HEAP_EFFECTS, 1),
+                8..10 => Some(self.local(of)),
+                10 => Some(self.fill(Sort::Lines, of, &format!("sum = sum * 31 + {};\n", of.digest("@T")), 0)),
+                11 => self.affordable_method(|_| true).map(|method| self.local_from_call(&method, "($I & 3)")),
+                12 => self.jump(),
+                13 => self.fill_any(Sort::Lines, of, THROWS, 1),
+                FIRST_COMPOUND_KIND..17 => self.fill_any(Sort::Lines, of, BRANCHES, DEPTH),
+                17..20 => self.fill_any(Sort::Lines, of, REGIONS, 1),
+                20 => Some(self.switch()),
+                _ => self.any_loop(),
+            };
+            if let Some(statement) = statement {
+                return statement;
+            }
+        }
+    }
+
+    pub(super) fn local(&mut self, of: Type) -> Tree {
+        let value = self.expression(of, DEPTH);
+        self.local_holding(of, value)
+    }
+
+    pub(super) fn local_from_call(&mut self, method: &Method, recursion: &str) -> Tree {
+        let call = self.call(method, recursion, 1);
+        self.local_holding(method.result, call)
+    }
+
+    fn local_holding(&mut self, of: Type, value: Tree) -> Tree {
+        let (name, access) = (self.name("v"), if self.one_in(4) { Access::Final } else { Access::Assignable });
+        self.declare(&name, of, access);
+        tree![Sort::Lines; format!("{of} {name} = "), value, ";\n"]
+    }
+
+    fn jump(&mut self) -> Option<Tree> {
+        let condition = self.pick(&["$r", "$Z", "($I & 7) == 0"]);
+        let (own, jump) = match self.random.choice(self.body.labels.clone()) {
+            Some(label) if !self.one_in(5) => (Int, format!("{} {label}", self.pick(&["break", "continue"]))),
+            _ => (self.body.result?, "{ hash += sum; return $T; }".into()),
+        };
+        let end = if jump.ends_with('}') { "" } else { ";" };
+        Some(self.fill(Sort::Lines, own, &format!("if ({condition}) {jump}{end}\n"), 1))
+    }
+
+    /// Dense or sparse, anywhere in the range of `int`, and with cases that fall through.
+    fn switch(&mut self) -> Tree {
+        let first = self.pick(&[0, 0, -2, 100, i32::MAX - 5, i32::MIN]);
+        let spacing = self.pick(&[1, 1, 1, 2, 1000, 1 << 28]);
+        let selector = match (first, spacing) {
+            (0 | -2, 1) => self.pick(&["$I", "$I & 7", "$I % 5"]).into(),
+            _ => format!("($I & 7) * {spacing} + {first}"),
+        };
+        let mut template = format!("switch ({selector}) {{\n");
+        let cases = self.random.i32(2..=6);
+        for case in 0..=cases {
+            let key = first.wrapping_add(case.wrapping_mul(spacing));
+            let label = if case < cases { format!("case {key}") } else { "default".into() };
+            let action =
+                self.pick(&["", " sum += $k;", " sum ^= $k; break;", " #I = $I; break;", " {\n$b}", " {\n$b} break;"]);
+            template += &format!("{label}:{action}\n");
+        }
+        self.fill(Sort::Lines, Int, &(template + "}\n"), 1)
+    }
+}
