@@ -124,5 +124,6 @@ pub fn cause(event: Event) -> &'static str {
         DeoptReason::Intrinsic => "an intrinsic met a rare case that it leaves to the method itself",
         DeoptReason::HoistedGuard => "a check that had been moved to before its loop failed there",
         DeoptReason::LoopLimit => "the loop's counter could overflow",
+        DeoptReason::Stress => "--stress=deopt asked for it",
     }
 }
