@@ -43,6 +43,8 @@ const PHASES: &[Phase] = &[
     Phase::optional("conditional-moves", Run::OnGraph(conditional_moves::run)),
     Phase::optional("strength-reduction", Run::OnGraph(loops::strength::run)),
     Phase::optional("partial-unroll", Run::OnGraph(loops::unroll::partially)),
+    // Copies of a loop's body often load what the one before has stored.
+    Phase::optional("read-elimination", Run::Again(read_elimination::run)),
     // Before lowering, which hides the base of an array access.
     Phase::optional("barrier-elimination", Run::OnGraph(barriers::run)),
     Phase::required("lower", Run::OnGraph(lower::run)),

@@ -92,8 +92,12 @@ impl Line {
     fn new(options: &Options, positions: &[(MethodRef, Bci)], label: &'static str, mut text: String) -> Option<Line> {
         let is_wanted = |(method, _): &(MethodRef, Bci)| options.explain.iter().any(|pattern| pattern.selects(method));
         let (method, bci) = positions[positions.iter().position(is_wanted)?];
-        if positions[0].0 != method {
-            let _ = write!(text, " [in {}]", positions[0].0);
+        let (innermost, compiled) = (positions[0].0, positions[positions.len() - 1].0);
+        if innermost != method {
+            let _ = write!(text, " [in {innermost}]");
+        }
+        if compiled != method {
+            let _ = write!(text, " [where inlined into {compiled}]");
         }
         Some(Line { file: source_file(method), number: method.line_number(bci).unwrap_or(0), label, text })
     }

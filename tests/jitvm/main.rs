@@ -1,11 +1,13 @@
 //! The integration tests. They share one binary, because each binary costs a link.
 
 mod command_line;
+mod explain;
 mod fuzz;
 mod jni;
 mod launcher;
 mod layers;
 mod linkage;
+mod phases;
 mod programs;
 mod snapshot;
 mod stress;
