@@ -52,7 +52,7 @@ pub const CONTENDED: u32 = 2;
 pub const HASH_SHIFT: u32 = 7;
 
 /// Where the VM keeps what compiled code reads. A field of a class or method is 32 bits unless it says otherwise.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Layout {
     pub thread: ThreadLayout,
     pub class: ClassLayout,
@@ -64,7 +64,7 @@ pub struct Layout {
 }
 
 /// Offsets from `r15`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct ThreadLayout {
     pub stack_limit: i32,
     pub tlab_top: i32,
@@ -85,7 +85,7 @@ pub struct ThreadLayout {
 }
 
 /// Offsets in a class.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct ClassLayout {
     pub display: i32,
     pub supertypes: i32,

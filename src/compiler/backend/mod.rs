@@ -10,6 +10,8 @@ pub mod listing;
 mod op;
 mod parallel_move;
 mod select;
+#[cfg(test)]
+mod tests;
 
 pub use cpu::Cpu;
 

@@ -1,6 +1,7 @@
 //! For unit tests: a host that knows a few classes and nothing else, and random values that favour the edges.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use fastrand::Rng;
 
@@ -42,6 +43,15 @@ macro_rules! never_asked {
 }
 
 impl Host for ClassTree {
+    fn layout(&self) -> &Layout {
+        static ZEROS: LazyLock<Layout> = LazyLock::new(Layout::default);
+        &ZEROS
+    }
+
+    fn source_line(&self, _: MethodId, _: Bci) -> Option<u16> {
+        None
+    }
+
     fn class(&self, class: ClassId) -> ClassInfo {
         ClassInfo {
             name: Cow::Owned(format!("C{}", class.0)),
@@ -63,10 +73,8 @@ impl Host for ClassTree {
     }
 
     never_asked! {
-        layout() -> &Layout;
         method(MethodId) -> MethodInfo;
         profile(MethodId) -> MethodProfile;
-        source_line(MethodId, Bci) -> Option<u16>;
         instance_fields(ClassId) -> Vec<FieldInfo>;
         find_class(ClassId, &[u8]) -> Option<ClassId>;
         array_class(ClassId) -> ClassId;

@@ -28,6 +28,7 @@ impl Selector<'_> {
         }
         match (operation, alu(operation)) {
             (BinaryOp::Add, _) if let Some(mode) = self.sum_as_address(x, y) => self.lea(mode),
+            (BinaryOp::And, _) if let Some(kind) = self.masked_load(x, y) => self.load(kind, x),
             (BinaryOp::Xor, _) if self.immediate(y) == Some(-1) => self.integer_unary(IntegerUnary::Not),
             (BinaryOp::And, _) if let Some((inverted, other)) = self.inverted_operand(x, y) => {
                 let inverted = self.value(inverted);
@@ -78,6 +79,15 @@ impl Selector<'_> {
             _ => scaled(x, None)?,
         };
         Some(Mode { displacement, ..mode })
+    }
+
+    /// The unsigned kind, if the mask only takes the sign extension from a load.
+    fn masked_load(&self, load: NodeId, mask: NodeId) -> Option<Kind> {
+        match (self.absorbable_load(load)?, self.immediate(mask)?) {
+            (Kind::Byte, 0xff) => Some(Kind::Boolean),
+            (Kind::Short, 0xffff) => Some(Kind::Char),
+            _ => None,
+        }
     }
 
     /// `~a & b`, in either order, as `(a, b)`.

@@ -100,8 +100,8 @@ impl Selector<'_> {
         })
     }
 
-    pub(super) fn load(&mut self, kind: Kind) {
-        let from = Source::Memory(self.address(self.node, Role::Use));
+    pub(super) fn load(&mut self, kind: Kind, access: NodeId) {
+        let from = Source::Memory(self.address(access, Role::Use));
         let to = self.def_result();
         self.add(Op::Load { kind, to, from });
     }
@@ -200,6 +200,9 @@ impl Selector<'_> {
         }
         let (value, count) = if self.graph.input(self.node, 1) == NodeId::NONE {
             let base = self.input(0);
+            if self.marked_later.replace(base) == Some(base) {
+                return;
+            }
             (base, if self.function[base].ty == Type::Reference { CARD_SHIFT - REFERENCE_SHIFT } else { CARD_SHIFT })
         } else {
             let (address, element) = (self.address(self.node, Role::Use), self.temporary(Type::Long));

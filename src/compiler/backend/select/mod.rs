@@ -53,6 +53,8 @@ struct Selector<'a> {
     whereabouts: NodeTable<Option<Whereabouts>>,
     /// The last node whose state was found to name this one.
     named_by: NodeTable<NodeId>,
+    /// An object whose card is marked further on, before the collector can run.
+    marked_later: Option<Value>,
     /// The node being selected.
     node: NodeId,
     /// The first operand of the instruction being built.
@@ -73,6 +75,7 @@ pub fn run(graph: &Graph, schedule: &Schedule, cpu: Cpu) -> Result<Selected, Bai
         local_copies: Vec::new(),
         whereabouts,
         named_by: NodeTable::new(graph, NodeId::NONE),
+        marked_later: None,
         node: NodeId::START,
         first_operand: 0,
     };
@@ -139,6 +142,9 @@ impl Selector<'_> {
         use ir::Op as N;
         let (graph, node) = (self.graph, self.node);
         let op = graph.op(node);
+        if op.is_fixed() && !matches!(op, N::Load(_) | N::Store(_)) {
+            self.marked_later = None;
+        }
         let is_optional = !op.is_fixed() || matches!(op, N::Load(access) if !access.is_ordered);
         if is_optional && self.values[node].is_none() {
             return Ok(());
@@ -163,7 +169,7 @@ impl Selector<'_> {
             N::NewArray(element) => self.new_array(element),
             N::MonitorEnter | N::MonitorExit => self.monitor(op == N::MonitorEnter),
 
-            N::Load(ir::Access { kind, .. }) | N::Read { kind, .. } => self.load(kind),
+            N::Load(ir::Access { kind, .. }) | N::Read { kind, .. } => self.load(kind, node),
             N::Store(access) => self.store(access),
             N::Atomic(operation, access) => self.atomic(operation, access),
             N::Address(_) => self.take_address(),
