@@ -131,15 +131,13 @@ impl Compactor<'_> {
     #[inline(always)]
     fn update_object(&self, object: Ref) {
         let shape = object.shape();
-        let update_fields = || shape.references.iter().for_each(|&offset| self.update(Slot::of(object, offset)));
+        for &offset in shape.references {
+            self.update(Slot::of(object, offset));
+        }
         match shape.layout {
-            Layout::Instance => update_fields(),
-            Layout::PrimitiveArray => {}
+            Layout::Instance | Layout::PrimitiveArray => {}
             Layout::ReferenceArray => Elements::of(object).slots().for_each(|slot| self.update(slot)),
-            Layout::Weak(_) => {
-                update_fields();
-                self.update(Slot::of(object, self.referent));
-            }
+            Layout::Weak(_) => self.update(Slot::of(object, self.referent)),
         }
     }
 

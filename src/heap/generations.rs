@@ -55,6 +55,14 @@ pub struct Report {
     pub references_pending: bool,
 }
 
+/// The processor time that this thread has used. Unlike a pause, it does not grow when the thread is preempted.
+fn thread_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call writes only to `time`.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
 enum Place {
     Eden,
     Old,
@@ -197,6 +205,7 @@ impl Heap {
     pub fn collect(&mut self, request: Collection, roots: &mut dyn Roots) -> Report {
         let (started_at, bytes_before) = (Instant::now(), self.used_bytes());
         cards::record_objects(OLD_WORDS.start..OLD_WORDS.start + std::mem::take(&mut self.unrecorded_words));
+        let worked_before = thread_time();
         self.collections += 1;
         self.after_last_resort = request == Collection::LastResort;
 
@@ -215,7 +224,7 @@ impl Heap {
 
         let duration = started_at.elapsed();
         if kind == CollectionKind::Young {
-            self.policy.note_times(started_at - self.resumed_at, duration, self.old.used());
+            self.policy.note_times(started_at - self.resumed_at, thread_time() - worked_before, self.old.used());
             self.fit_young_space();
         }
         self.resumed_at = Instant::now();

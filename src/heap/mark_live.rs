@@ -85,15 +85,20 @@ impl Marker {
     /// Like the other `list` methods, answers with a bound on the rank of what is referred to.
     #[inline(always)]
     fn list_fields(&mut self, instance: Ref) -> u32 {
-        let offsets = instance.shape().references.iter().rev();
-        offsets.fold(0, |highest, &offset| highest.max(self.list(Slot::of(instance, offset).load())))
+        let mut highest = 0;
+        for &offset in instance.shape().references.iter().rev() {
+            highest = highest.max(self.list(Slot::of(instance, offset).load()));
+        }
+        highest
     }
 
     #[inline(always)]
     fn list_elements(&mut self, elements: Elements) -> u32 {
-        let unseen = if elements.is_long() { u32::MAX } else { 0 };
-        let slots = elements.first_piece(&mut self.long_arrays).slots().rev();
-        slots.fold(unseen, |highest, slot| highest.max(self.list(slot.load())))
+        let mut highest = if elements.is_long() { u32::MAX } else { 0 };
+        for slot in elements.first_piece(&mut self.long_arrays).slots().rev() {
+            highest = highest.max(self.list(slot.load()));
+        }
+        highest
     }
 
     #[inline(always)]

@@ -56,6 +56,7 @@ pub enum Strength {
 }
 
 impl Shape {
+    #[inline]
     pub fn array_words(&self, length: usize) -> usize {
         (ARRAY_BASE_OFFSET + (length << self.element_shift)).div_ceil(WORD)
     }

@@ -11,7 +11,7 @@ use super::references::{self, Discovered, Tracer};
 use super::roots::{Roots, for_each_strong};
 use super::slot::{Elements, Slot};
 use super::space::OLD_WORDS;
-use super::{Layout, MARK_OFFSET, Ref, WORD, memory};
+use super::{Layout, MARK_OFFSET, Ref, Shape, WORD, memory};
 
 /// An object's age is the number of times that it has been copied to a survivor space.
 pub const AGES: usize = 8;
@@ -87,7 +87,8 @@ struct Scavenger {
     old_top: usize,
     tenuring_age: usize,
     copied: [usize; AGES],
-    slots: Vec<Slot>,
+    /// Each with the object that it holds.
+    slots: Vec<(Slot, Ref)>,
     long_arrays: Vec<Elements>,
     discovered: Discovered,
 }
@@ -144,8 +145,8 @@ impl Scavenger {
     #[inline(never)]
     fn drain(&mut self) {
         loop {
-            while let Some(slot) = self.slots.pop() {
-                let copy = self.evacuate(slot.load());
+            while let Some((slot, object)) = self.slots.pop() {
+                let copy = self.evacuate(object);
                 slot.store(copy);
                 if slot.0 >= OLD_WORDS.start * WORD && (copy.0 as usize) < OLD_WORDS.start {
                     slot.mark_card();
@@ -163,7 +164,36 @@ impl Scavenger {
         if let Some(copy) = forwarded(object) {
             return copy;
         }
-        let (shape, words) = (object.shape(), object.words());
+        let shape = *object.shape();
+        if shape.layout != Layout::Instance {
+            return self.evacuate_other(object, shape);
+        }
+        let copy = self.copy(object, shape.words as usize);
+        // Reading the original's fields need not wait for the copy to be written.
+        for &offset in shape.references.iter().rev() {
+            self.list_holding(Slot::of(copy, offset), Slot::of(object, offset).load());
+        }
+        copy
+    }
+
+    #[inline(always)]
+    fn evacuate_other(&mut self, object: Ref, shape: Shape) -> Ref {
+        let copy = self.copy(object, object.words());
+        if shape.layout == Layout::ReferenceArray {
+            let piece = Elements::of(copy).first_piece(&mut self.long_arrays);
+            self.list_elements(piece);
+        } else if let Layout::Weak(strength) = shape.layout {
+            self.list_fields(copy);
+            if let Some(referent) = self.discovered.discover(copy, strength) {
+                self.list(referent);
+            }
+        }
+        copy
+    }
+
+    /// Copies an object to the space for its age, and forwards the original.
+    #[inline(always)]
+    fn copy(&mut self, object: Ref, words: usize) -> Ref {
         let mut header = object.get::<u64>(0);
         let age = (header >> AGE_SHIFT) as usize % AGES;
         self.copied[age] += words;
@@ -181,39 +211,33 @@ impl Scavenger {
         memory::copy_object(object.0 as usize, position, words);
         copy.set(0, header);
         object.set(0, u64::from(copy.0) << (8 * MARK_OFFSET) | u64::from(FORWARDED));
-        match shape.layout {
-            Layout::Instance => self.list_fields(copy),
-            Layout::PrimitiveArray => {}
-            Layout::ReferenceArray => {
-                let piece = Elements::of(copy).first_piece(&mut self.long_arrays);
-                self.list_elements(piece);
-            }
-            Layout::Weak(strength) => {
-                self.list_fields(copy);
-                if let Some(referent) = self.discovered.discover(copy, strength) {
-                    self.list(referent);
-                }
-            }
-        }
         copy
     }
 
     #[inline(always)]
     fn list_fields(&mut self, instance: Ref) {
-        instance.shape().references.iter().rev().for_each(|&offset| self.list(Slot::of(instance, offset)));
+        for &offset in instance.shape().references.iter().rev() {
+            self.list(Slot::of(instance, offset));
+        }
     }
 
     #[inline(always)]
     fn list_elements(&mut self, elements: Elements) {
-        elements.slots().rev().for_each(|slot| self.list(slot));
+        for slot in elements.slots().rev() {
+            self.list(slot);
+        }
     }
 
     #[inline(always)]
     fn list(&mut self, slot: Slot) {
-        let object = slot.load();
+        self.list_holding(slot, slot.load());
+    }
+
+    #[inline(always)]
+    fn list_holding(&mut self, slot: Slot, object: Ref) {
         if self.from.contains(object) {
             memory::prefetch(object.address());
-            self.slots.push(slot);
+            self.slots.push((slot, object));
         }
     }
 }
