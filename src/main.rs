@@ -18,7 +18,8 @@ fn main() -> ExitCode {
 
 /// Returns only if the VM cannot start.
 fn run(launch: Launch) -> cli::Error {
-    let hooks = jdk::Hooks { before_main: jit::activate, before_exit: jit::finish };
+    let instead_of_main = (!launch.jit.compile.is_empty()).then_some(jit::compile_requested as _);
+    let hooks = jdk::Hooks { before_main: jit::activate, instead_of_main, before_exit: jit::finish };
     let Err(error) = jit::install(launch.jit).and_then(|()| jdk::launch(launch.jdk, launch.options, hooks));
     cli::Error::new(format!("cannot reserve the VM's memory: {error}"), "Raise the limit that `ulimit -v` shows.")
 }

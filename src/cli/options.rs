@@ -2,11 +2,13 @@
 
 use std::ffi::OsString;
 
+use strum::VariantNames;
+
 use super::values::{self, Value};
 use super::{Command, Error, Launch, class_path, entry_point, text};
 use crate::jdk::options::Main;
 use crate::jdk::{self, Jdk};
-use crate::jit::options::{Action, CompileCommand, Mode};
+use crate::jit::options::{Action, CompileCommand, Format, Mode};
 use crate::{compiler, jit};
 
 const SEE_HELP: &str = "Run `jitvm --help` for the usage and the options.";
@@ -80,7 +82,11 @@ impl Parser {
         if vm.initial_heap.zip(vm.max_heap).is_some_and(|(initial, max)| initial > max) {
             return Err(Error::new("the initial heap is larger than the maximum heap", "Lower -Xms or raise -Xmx."));
         }
-        jit.batch |= jit.mode == Mode::Compile;
+        check_inspection(&jit)?;
+        jit.batch |= jit.mode == Mode::Compile || !jit.compile.is_empty();
+        // Without another option, `--compile` would have nothing to show.
+        jit.print_compilation |=
+            !jit.compile.is_empty() && jit.requests().count() + jit.logs().count() == jit.compile.len();
         let jdk = Jdk::locate()?;
         class_path = class_path.as_deref().map(class_path::expand);
         vm.main = match target {
@@ -116,6 +122,8 @@ impl Parser {
             "-Xshare:off" => self.vm.ignores_cache = true,
             "-Xshare:auto" | "-Xshare:on" => self.vm.ignores_cache = false,
             "--baseline-cpu" => self.jit.baseline_cpu = true,
+            "--perf-map" => self.jit.perf_map = true,
+            "--dump-states" => self.jit.dump_states = true,
             "--verify-ir" => self.jit.verify_ir = true,
             _ if IDLE_OPTIONS.contains(&option) => {}
             _ if let Some(property) = after("-D") => self.property(property),
@@ -147,6 +155,8 @@ impl Parser {
             "--add-reads" => |parser, value| parser.module_option("addreads", value),
             "--add-modules" => |parser, value| parser.module_option("addmods", value),
             "--print-ir" => |parser, value| value.pattern().map(|pattern| parser.jit.print_ir.push(pattern)),
+            "--compile" => |parser, value| value.pattern().map(|pattern| parser.jit.compile.push(pattern)),
+            "--dump-format" => Parser::dump_formats,
             "--dump-phases" => Parser::dump_phases,
             "--dump-graphs" => |parser, value| value.pattern().map(|pattern| parser.jit.dump_graphs.push(pattern)),
             "--explain" => |parser, value| value.pattern().map(|pattern| parser.jit.explain.push(pattern)),
@@ -168,6 +178,8 @@ impl Parser {
     fn switch(&mut self, name: Value, on: bool) -> Result<(), Error> {
         match name.text {
             "PrintCompilation" => self.jit.print_compilation = on,
+            "PrintInlining" => self.jit.print_inlining = on,
+            "PrintAssembly" => self.jit.print_assembly = on,
             "CITime" => self.jit.print_times = on,
             "BackgroundCompilation" => self.jit.batch = !on,
             // Exceptions always have their stack trace.
@@ -247,7 +259,14 @@ impl Parser {
     }
 
     fn dump_phases(&mut self, names: Value) -> Result<(), Error> {
-        names.list().try_for_each(|name| name.name().map(|name| self.jit.dump_phases.push(name)))
+        let known = Vec::from_iter(compiler::phase_names().chain(["all"]));
+        names.choices("phases", &known).map(|names| self.jit.dump_phases.extend(names))
+    }
+
+    fn dump_formats(&mut self, names: Value) -> Result<(), Error> {
+        let names = names.choices("formats", Format::VARIANTS)?;
+        self.jit.dump_formats.extend(names.iter().flat_map(|name| name.parse::<Format>()));
+        Ok(())
     }
 
     fn stress(&mut self, kinds: Value) -> Result<(), Error> {
@@ -263,6 +282,25 @@ impl Parser {
         }
         Ok(())
     }
+}
+
+/// Refuses the options that could only do nothing.
+fn check_inspection(jit: &jit::Options) -> Result<(), Error> {
+    let idle = [
+        (!jit.dump_formats.is_empty(), "--dump-format"),
+        (jit.dump_states, "--dump-states"),
+        (!jit.dump_phases.is_empty() && jit.print_ir.is_empty(), "--dump-phases"),
+    ];
+    if let Some((_, option)) = idle.iter().find(|(is_given, _)| *is_given && jit.dump_graphs.is_empty()) {
+        return Err(Error::new(
+            format!("{option} has no methods to apply to"),
+            "Name them with --dump-graphs=PATTERN.",
+        ));
+    }
+    if !jit.compile.is_empty() && jit.mode == Mode::Interpret {
+        return Err(Error::new("--compile needs the JIT", "Leave out -Xint."));
+    }
+    Ok(())
 }
 
 fn unknown(option: &str) -> Error {

@@ -162,5 +162,9 @@ fn a_wrong_option_gets_its_cause_and_remedy() {
     check_error("-XX:CompileCommand=exclude M", "is not a method pattern", "Demo::workload");
     check_error("--stress heat M", "invalid option --stress heat", "deopt");
     check_error("--disable-phase=peel,parse M", "invalid option --disable-phase=peel,parse", "are inline, ");
+    check_error("--print-ir=A --dump-phases=parsing M", "invalid option --dump-phases=parsing", "are parse, inline, ");
+    check_error("--dump-graphs=A --dump-format=png M", "invalid option --dump-format=png", "dot, svg, bgv, elf");
+    check_error("--dump-format=svg M", "--dump-format has no methods", "--dump-graphs=PATTERN");
+    check_error("-Xint --compile=A M", "--compile needs the JIT", "-Xint");
     check_error("--dump-dir= M", "invalid option --dump-dir=", "value");
 }

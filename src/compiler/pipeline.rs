@@ -84,6 +84,12 @@ impl Phase {
     }
 }
 
+/// Each name that an [`Observer`] may hear, once.
+pub fn phase_names() -> impl Iterator<Item = &'static str> {
+    let is_first = |&(index, phase): &(usize, &Phase)| PHASES[..index].iter().all(|earlier| earlier.name != phase.name);
+    PHASES.iter().enumerate().filter(is_first).map(|(_, phase)| phase.name)
+}
+
 /// The names that [`Options::disabled_phases`] may hold.
 pub fn optional_phases() -> impl Iterator<Item = &'static str> {
     PHASES.iter().filter(|phase| phase.is_optional && !matches!(phase.run, Run::Again(_))).map(|phase| phase.name)

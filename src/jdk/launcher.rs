@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Jdk, Options, boot, dispatcher, library, machine, main_class, natives, snapshot};
 use crate::runtime::known::KnownMethod;
-use crate::runtime::{Result, Thread, memory, services, threads};
+use crate::runtime::{ClassRef, Result, Thread, memory, services, threads};
 
 crate::known_classes! {
     SHUTDOWN = "java/lang/Shutdown";
@@ -20,6 +20,8 @@ static RUN_SHUTDOWN_HOOKS: KnownMethod = KnownMethod::new(&SHUTDOWN, "shutdown",
 pub struct Hooks {
     /// The JDK has booted, and the main class is about to be loaded.
     pub before_main: fn(),
+    /// What to do with the main class in place of running it. It answers whether it succeeded.
+    pub instead_of_main: Option<fn(&Thread, ClassRef) -> bool>,
     /// The process is about to end. The calling thread is stopped or not attached.
     pub before_exit: fn(),
 }
@@ -67,7 +69,7 @@ fn main_thread(thread: &'static Thread, start: snapshot::Start) {
     });
     dispatcher::stop_deferring();
     (current().hooks.before_main)();
-    let outcome = main_class::run(thread);
+    let outcome = main_class::run(thread, &current().hooks);
     let status = outcome.is_err().into();
     threads::finish(thread, outcome);
     thread.ignoring(shut_down(thread));

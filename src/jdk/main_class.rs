@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use super::boot::describe_exception;
-use super::launcher::{self, options, refuse};
+use super::launcher::{self, Hooks, options, refuse};
 use super::options::Main;
 use crate::classfile::{Access, Kind};
 use crate::heap::Ref;
@@ -26,13 +26,16 @@ static PLATFORM_STRING: KnownMethod = KnownMethod::new(&HELPER, "makePlatformStr
 const USES_STDERR: bool = true;
 
 /// Fails with the exception that the program leaves uncaught. If it cannot be started, the process ends.
-pub fn run(thread: &Thread) -> Result<()> {
+pub fn run(thread: &Thread, hooks: &Hooks) -> Result<()> {
     let name = match &options().main {
         Some(Main::Class(name)) => name.clone(),
         Some(Main::Jar(jar)) => class_in_manifest(thread, jar)?,
         None => return Ok(()),
     };
     let class = load(thread, &name).unwrap_or_else(|_| explain_load_failure(thread, &name));
+    if let Some(other_work) = hooks.instead_of_main {
+        launcher::exit((!other_work(thread, class)).into());
+    }
     let main = main_method(class);
     class.initialize(thread)?;
     let string_class = known::STRING.load(thread)?;

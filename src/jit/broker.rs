@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::cache::Refusal;
 use super::host::VmHost;
-use super::observer::{Statistics, Watcher};
+use super::observer::{self, Statistics, Watcher};
 use super::options::Mode;
 use super::{jit, log, policy};
 use crate::compiler::code::{OsrEntry, Request};
@@ -130,11 +130,11 @@ impl Broker {
 
     fn perform(&self, thread: &Thread, task: Task) {
         let options = &jit().options;
-        log::compilation(&task, "");
         let (started, mut watcher) = (Instant::now(), Watcher::new(options, &task));
         let outcome = compile_and_install(thread, task, &mut watcher);
         if let Err(Failure::Permanent(reason)) = &outcome {
             log::compilation(&task, &format!("COMPILE SKIPPED: {reason}"));
+            observer::refused(task.method, reason);
         }
 
         let mut state = self.state.lock();
@@ -149,6 +149,11 @@ impl Broker {
             Err(Failure::Permanent(_)) => history.refused.push(task.osr),
         }
         self.task_ended.notify_all();
+    }
+
+    /// How many compilations have begun.
+    pub fn compilations(&self) -> u32 {
+        self.state.lock().last_id
     }
 
     /// Waits for the compilations that the user wants to see, and prints the times if they were asked for.
@@ -198,13 +203,18 @@ fn compile_and_install(thread: &Thread, task: Task, watcher: &mut Watcher) -> Re
         Err(Bailout("internal error".into()))
     });
     let mut constants = host.into_constants();
+    let mut addresses = None;
     let installed = compiled.map_err(|bailout| Failure::Permanent(bailout.0)).and_then(|code| {
         match jit().cache.install(task, &code, &mut constants) {
-            Ok(_) => Ok((code.bytecode_size as usize, code.bytes.len())),
+            Ok(entry) => {
+                addresses = Some(entry..entry + code.bytes.len());
+                Ok((code.bytecode_size as usize, code.bytes.len()))
+            }
             Err(Refusal::StaleAssumption) => Err(Failure::Stale),
             Err(Refusal::Memory(error)) => Err(Failure::Permanent(error.to_string())),
         }
     });
     thread.running(|| constants.into_iter().for_each(Root::free));
+    watcher.finish(addresses);
     installed
 }

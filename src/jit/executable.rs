@@ -1,20 +1,18 @@
 //! Memory for machine code. It knows nothing of Java.
 //!
-//! The code is a memory file that is mapped read-execute and written through its descriptor, so no page is ever both
-//! writable and executable, and none changes its protection under a thread that runs on it.
+//! The memory is mapped twice, to run and to be written, so no address is both writable and executable, and no page
+//! changes its protection under a thread that runs on it. It is anonymous, since `perf` looks up no other in a perf map.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::os::fd::{AsRawFd, FromRawFd};
-use std::os::unix::fs::FileExt;
 
 /// Allocations start at multiples of this.
 pub const GRANULE: usize = 256;
 
 pub struct ExecutableMemory {
-    file: File,
+    /// The writable view of `start`.
+    writable: usize,
     start: usize,
     /// The start and end of each free range. No two touch.
     free: BTreeMap<usize, usize>,
@@ -22,19 +20,18 @@ pub struct ExecutableMemory {
 
 impl ExecutableMemory {
     pub fn at(range: Range<usize>) -> io::Result<ExecutableMemory> {
-        // SAFETY: the name is a C string, and the descriptor is new and owned by nothing else.
-        let file = match unsafe { libc::memfd_create(c"jitvm-code".as_ptr(), libc::MFD_CLOEXEC) } {
-            -1 => return Err(io::Error::last_os_error()),
-            // SAFETY: as above.
-            descriptor => unsafe { File::from_raw_fd(descriptor) },
-        };
-        let (protection, flags) = (libc::PROT_READ | libc::PROT_EXEC, libc::MAP_SHARED | libc::MAP_FIXED_NOREPLACE);
-        // SAFETY: `MAP_FIXED_NOREPLACE` fails rather than replace a mapping. The file grows as it is written.
-        let mapped = unsafe { libc::mmap(range.start as _, range.len(), protection, flags, file.as_raw_fd(), 0) };
-        if mapped == libc::MAP_FAILED {
+        let checked = |address| if address == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(address) };
+        let flags = libc::MAP_SHARED | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
+        let (start, size) = (range.start, range.len());
+        // SAFETY: `MAP_FIXED_NOREPLACE` fails rather than replace a mapping.
+        let code = checked(unsafe { libc::mmap(start as _, size, libc::PROT_READ | libc::PROT_EXEC, flags, -1, 0) })?;
+        // SAFETY: with an old size of 0, this adds a view of the shared pages at a free address.
+        let writable = checked(unsafe { libc::mremap(code, 0, size, libc::MREMAP_MAYMOVE) })?;
+        // SAFETY: nothing else knows of that view.
+        if unsafe { libc::mprotect(writable, size, libc::PROT_READ | libc::PROT_WRITE) } != 0 {
             return Err(io::Error::last_os_error());
         }
-        Ok(ExecutableMemory { file, start: range.start, free: [(range.start, range.end)].into() })
+        Ok(ExecutableMemory { writable: writable as usize, start, free: [(start, range.end)].into() })
     }
 
     /// Copies `bytes` to the first place that has room.
@@ -42,7 +39,8 @@ impl ExecutableMemory {
         let size = bytes.len().next_multiple_of(GRANULE);
         let fit = self.free.iter().find(|&(start, end)| end - start >= size);
         let (&start, &end) = fit.ok_or_else(|| io::Error::other("the code cache is full"))?;
-        self.file.write_all_at(bytes, (start - self.start) as u64)?;
+        // SAFETY: the place is within the view, and free, so nothing reads it.
+        unsafe { ((self.writable + start - self.start) as *mut u8).copy_from(bytes.as_ptr(), bytes.len()) };
         self.free.remove(&start);
         if start + size < end {
             self.free.insert(start + size, end);

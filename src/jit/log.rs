@@ -6,6 +6,7 @@ use std::io::Write;
 use super::broker::Task;
 use super::jit;
 use super::options::Mode;
+use crate::compiler::dump::printable;
 
 /// The number that HotSpot gives its optimizing tier.
 const TIER: u32 = 4;
@@ -17,23 +18,26 @@ pub fn line(text: Arguments) {
 
 /// Logs that a compilation begins, or with a remark what became of it.
 pub fn compilation(task: &Task, remark: &str) {
-    let (jit, Task { id, method, osr, .. }) = (jit(), task);
-    if !jit.options.print_compilation {
-        return;
+    if jit().options.print_compilation {
+        line(format_args!("{}", heading(task, remark)));
     }
+}
+
+pub fn heading(task: &Task, remark: &str) -> String {
+    let (jit, Task { id, method, osr, .. }) = (jit(), task);
     let is_blocking = remark.is_empty() && (jit.options.batch || jit.options.mode == Mode::Compile);
     let flags =
         [(osr.is_some(), '%'), (method.is_synchronized(), 's'), (!method.handlers.is_empty(), '!'), (is_blocking, 'b')];
     let flags: String = flags.iter().map(|&(is_set, letter)| if is_set { letter } else { ' ' }).collect();
     let (milliseconds, size) = (jit.started.elapsed().as_millis(), method.code.len());
     let gap = if remark.is_empty() { "" } else { "   " };
-    line(format_args!("{milliseconds:7} {id:4} {flags:5} {TIER}       {task} ({size} bytes){gap}{remark}"));
+    format!("{milliseconds:7} {id:4} {flags:5} {TIER}       {task} ({size} bytes){gap}{remark}")
 }
 
 /// As in `Demo::main @ 2`, with the place where an on-stack replacement enters.
 impl fmt::Display for Task {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}", self.method)?;
+        out.write_str(&printable(&self.method.to_string()))?;
         self.osr.map_or(Ok(()), |osr| write!(out, " @ {}", osr.bci))
     }
 }

@@ -15,6 +15,7 @@ mod layout;
 mod leaves;
 mod log;
 mod observer;
+mod on_demand;
 pub mod options;
 pub mod pattern;
 mod policy;
@@ -30,6 +31,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+pub use on_demand::compile_requested;
 pub use options::Options;
 
 use crate::classfile::bytecode::Bci;
@@ -63,21 +65,25 @@ pub fn install(options: Options) -> io::Result<()> {
         let explanation = (!options.explain.is_empty()).then(Default::default);
         let jit = Jit { explanation, options, started: Instant::now(), is_active: false.into(), cache, broker };
         services::set_tiering(JIT.get_or_init(|| jit));
+    } else {
+        observer::shortfalls::report_interpreted(&options);
     }
     Ok(())
 }
 
-/// Lets hot methods be compiled from now on.
+/// Lets hot methods be compiled from now on, unless the user has named all that are to be.
 pub fn activate() {
-    JIT.get().inspect(|jit| jit.is_active.store(true, Relaxed));
+    JIT.get().inspect(|jit| jit.is_active.store(jit.options.compile.is_empty(), Relaxed));
 }
 
 /// Completes the output that was asked for. The process is about to end.
 pub fn finish() {
     let Some(jit) = JIT.get() else { return };
     jit.broker.finish();
-    if let Some(explanation) = &jit.explanation {
-        eprint!("{}", explanation.render(&jit.options));
+    let fell_short = observer::shortfalls::report(jit);
+    match jit.explanation.as_ref().map(|explanation| explanation.render(&jit.options)).as_deref() {
+        Some("") if !fell_short => eprintln!("jitvm: --explain has no remarks: the methods were compiled as written."),
+        remarks => eprint!("{}", remarks.unwrap_or_default()),
     }
 }
 

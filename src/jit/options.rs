@@ -15,13 +15,22 @@ pub struct Options {
     pub commands: Vec<CompileCommand>,
     /// Whether the commands go unannounced.
     pub quiet: bool,
+    /// The methods to compile in place of running the program.
+    pub compile: Vec<MethodPattern>,
     pub print_compilation: bool,
+    pub print_inlining: bool,
+    pub print_assembly: bool,
+    pub perf_map: bool,
     /// Whether the time spent in each phase is printed at exit.
     pub print_times: bool,
     pub print_ir: Vec<MethodPattern>,
     pub dump_graphs: Vec<MethodPattern>,
     /// The phases after which graphs are printed or written, if the user has chosen any.
     pub dump_phases: Vec<String>,
+    /// DOT, if the user has chosen none.
+    pub dump_formats: Vec<Format>,
+    /// Whether frame states are drawn.
+    pub dump_states: bool,
     pub explain: Vec<MethodPattern>,
     pub dump_dir: PathBuf,
     pub verify_ir: bool,
@@ -40,11 +49,17 @@ impl Default for Options {
             threshold: None,
             commands: Vec::new(),
             quiet: false,
+            compile: Vec::new(),
             print_compilation: false,
+            print_inlining: false,
+            print_assembly: false,
+            perf_map: false,
             print_times: false,
             print_ir: Vec::new(),
             dump_graphs: Vec::new(),
             dump_phases: Vec::new(),
+            dump_formats: Vec::new(),
+            dump_states: false,
             explain: Vec::new(),
             dump_dir: "graphs".into(),
             verify_ir: false,
@@ -64,6 +79,38 @@ pub enum Mode {
     Compile,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Format {
+    Dot,
+    Svg,
+    Bgv,
+    Elf,
+}
+
+/// An option that asks to see the compilations of some methods.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// Up to the pattern.
+    option: &'static str,
+    pub pattern: &'a MethodPattern,
+}
+
+const EXPLAIN: &str = "--explain=";
+
+impl Request<'_> {
+    /// Whether the option also shows something of a method that is inlined.
+    pub fn sees_inlined(self) -> bool {
+        self.option == EXPLAIN
+    }
+}
+
+impl fmt::Display for Request<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}{}", self.option, self.pattern.in_java_spelling())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CompileCommand {
     pub action: Action,
@@ -75,16 +122,18 @@ pub enum Action {
     Exclude,
     CompileOnly,
     DontInline,
+    Print,
 }
 
 impl Action {
-    pub const ALL: [Action; 3] = [Action::Exclude, Action::CompileOnly, Action::DontInline];
+    pub const ALL: [Action; 4] = [Action::Exclude, Action::CompileOnly, Action::DontInline, Action::Print];
 
     pub const fn name(self) -> &'static str {
         match self {
             Action::Exclude => "exclude",
             Action::CompileOnly => "compileonly",
             Action::DontInline => "dontinline",
+            Action::Print => "print",
         }
     }
 }
@@ -113,11 +162,37 @@ impl Options {
             && !self.patterns(Action::DontInline).any(|pattern| pattern.matches(class, method, descriptor))
     }
 
-    /// The patterns of the methods whose compilations the user wants to see, each with its option.
-    pub fn requests(&self) -> impl Iterator<Item = (&'static str, &MethodPattern)> {
-        [("--print-ir=", &self.print_ir), ("--dump-graphs=", &self.dump_graphs), ("--explain=", &self.explain)]
-            .into_iter()
-            .flat_map(|(option, patterns)| patterns.iter().map(move |pattern| (option, pattern)))
+    pub fn requests(&self) -> impl Iterator<Item = Request<'_>> {
+        let lists = [
+            ("--compile=", &self.compile),
+            ("--print-ir=", &self.print_ir),
+            ("--dump-graphs=", &self.dump_graphs),
+            (EXPLAIN, &self.explain),
+        ];
+        let commands = self.commands.iter().filter_map(|CompileCommand { action, pattern }| match action {
+            Action::Print => Some(Request { option: "-XX:CompileCommand=print,", pattern }),
+            // This is how the methods of a log are chosen.
+            Action::CompileOnly => self.logs().next().map(|_| Request { option: "-XX:CompileOnly=", pattern }),
+            _ => None,
+        });
+        let lists =
+            lists.into_iter().flat_map(|(option, all)| all.iter().map(move |pattern| Request { option, pattern }));
+        lists.chain(commands)
+    }
+
+    /// The options in force that show every compilation.
+    pub fn logs(&self) -> impl Iterator<Item = &'static str> {
+        let logs = [
+            (self.print_assembly, "-XX:+PrintAssembly"),
+            (self.print_inlining, "-XX:+PrintInlining"),
+            (self.print_compilation, "-XX:+PrintCompilation"),
+            (self.perf_map, "--perf-map"),
+        ];
+        logs.into_iter().filter_map(|(is_on, option)| is_on.then_some(option))
+    }
+
+    pub fn dumps_as(&self, format: Format) -> bool {
+        self.dump_formats.contains(&format) || self.dump_formats.is_empty() && format == Format::Dot
     }
 
     /// `None` if the user has made no choice.
@@ -130,7 +205,7 @@ impl Options {
         if self.quiet { &[] } else { &self.commands }
     }
 
-    fn patterns(&self, action: Action) -> impl Iterator<Item = &MethodPattern> {
+    pub(super) fn patterns(&self, action: Action) -> impl Iterator<Item = &MethodPattern> {
         self.commands.iter().filter(move |command| command.action == action).map(|command| &command.pattern)
     }
 }

@@ -1,7 +1,10 @@
 //! Method patterns, as HotSpot's `CompileCommand` spells them.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
+
+use cesu8::to_java_cesu8 as encode;
 
 use crate::runtime::MethodRef;
 
@@ -18,10 +21,25 @@ pub struct MethodPattern {
 impl MethodPattern {
     /// Takes the names as the class file has them, such as `java/lang/String`, `indexOf` and `(I)I`.
     pub fn matches(&self, class: &[u8], method: &[u8], descriptor: &[u8]) -> bool {
-        let encode = cesu8::to_java_cesu8;
-        matches_wildcards(&encode(&self.method), method)
-            && matches_wildcards(&encode(&self.class), class)
-            && descriptor.starts_with(&encode(&self.descriptor))
+        self.matches_method(method) && self.matches_class(class) && descriptor.starts_with(&encode(&self.descriptor))
+    }
+
+    pub fn matches_class(&self, name: &[u8]) -> bool {
+        matches_wildcards(&encode(&self.class), name)
+    }
+
+    pub fn matches_method(&self, name: &[u8]) -> bool {
+        matches_wildcards(&encode(&self.method), name)
+    }
+
+    /// The class's name, unless it has a wildcard.
+    pub fn exact_class(&self) -> Option<Cow<'_, [u8]>> {
+        (!self.class.contains('*')).then(|| encode(&self.class))
+    }
+
+    /// As in `java.lang.String::indexOf`.
+    pub fn in_java_spelling(&self) -> String {
+        format!("{}::{}{}", self.class.replace('/', "."), self.method, self.descriptor)
     }
 
     pub fn selects(&self, method: MethodRef) -> bool {

@@ -36,11 +36,11 @@ pub fn heat(method: MethodRef) -> u32 {
 }
 
 impl Jit {
-    fn threshold(&self) -> u32 {
+    pub(super) fn threshold(&self) -> u32 {
         if self.options.mode == Mode::Compile { 0 } else { self.options.threshold.unwrap_or(THRESHOLD) }
     }
 
-    fn may_compile(&self, method: MethodRef) -> bool {
+    pub(super) fn may_compile(&self, method: MethodRef) -> bool {
         self.options.may_compile(method.holder().name, method.name, method.descriptor)
     }
 

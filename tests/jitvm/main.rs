@@ -3,6 +3,7 @@
 mod command_line;
 mod explain;
 mod fuzz;
+mod inspection;
 mod jni;
 mod launcher;
 mod layers;

@@ -4,7 +4,26 @@ use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp;
 use crate::compiler::abi::CLASS_OFFSET;
 use crate::compiler::host::{ClassId, Constant, Dispatch, MethodId};
-use crate::compiler::ir::{Access, Alias, Comparison, Graph, NodeId, ObjectStamp, Op};
+use crate::compiler::ir::{Access, Alias, Comparison, Graph, IntegerStamp, NodeId, ObjectStamp, Op, Stamp};
+
+/// The letters of a string constant that are shown.
+const LONGEST_STRING: usize = 40;
+
+/// A name in a class file may hold nearly any character. This keeps it on one line, and valid in XML.
+pub fn printable(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}') {
+            true => out.extend(letter.escape_default()),
+            false => out.push(letter),
+        }
+    }
+    out
+}
+
+pub fn shortened(text: &str, letters: usize) -> String {
+    text.char_indices().nth(letters).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+}
 
 /// A class's name without its package.
 pub fn class_name(graph: &Graph, class: ClassId) -> String {
@@ -15,7 +34,7 @@ pub fn class_name(graph: &Graph, class: ClassId) -> String {
             // The name of a hidden class ends in a slash and a number.
             let mut parts =
                 info.name.rsplit('/').skip_while(|part| part.starts_with(|letter: char| letter.is_ascii_digit()));
-            parts.next().unwrap_or(&info.name).into()
+            printable(parts.next().unwrap_or(&info.name))
         }
     }
 }
@@ -23,7 +42,13 @@ pub fn class_name(graph: &Graph, class: ClassId) -> String {
 /// As in `String.length`.
 pub fn method_name(graph: &Graph, method: MethodId) -> String {
     let info = graph.host.method(method);
-    format!("{}.{}", class_name(graph, info.holder), info.name)
+    format!("{}.{}", class_name(graph, info.holder), printable(&info.name))
+}
+
+/// As in `java.lang.String::length`.
+pub fn qualified_name(graph: &Graph, method: MethodId) -> String {
+    let info = graph.host.method(method);
+    printable(&format!("{}::{}", graph.host.class(info.holder).name.replace('/', "."), info.name))
 }
 
 pub fn label(graph: &Graph, node: NodeId) -> String {
@@ -61,6 +86,8 @@ pub fn label(graph: &Graph, node: NodeId) -> String {
             Some(class) => format!("New {}", class_name(graph, class)),
             None => format!("New {}[]", kind.name()),
         },
+        Op::Box(class) => format!("Box {}", class_name(graph, class)),
+        Op::Vector { .. } => "Vector".into(),
         Op::Constant(constant) => format!("C({})", constant_text(graph, constant)),
         Op::Parameter(index) => format!("P({index})"),
         Op::Pi(stamp) => format!("Pi {}", stamp_text(graph, stamp)),
@@ -109,21 +136,46 @@ fn operator(op: BinaryOp) -> &'static str {
 fn place(graph: &Graph, access: Access) -> String {
     match access.alias {
         Alias::Field(field) => {
-            format!("Field {}.{}", class_name(graph, graph.field(field).holder), graph.field(field).name)
+            format!("Field {}.{}", class_name(graph, graph.field(field).holder), printable(&graph.field(field).name))
         }
         Alias::Array(_) => format!("Indexed {}", access.kind.name()),
         Alias::Any => format!("Raw {}", access.kind.name()),
     }
 }
 
-fn constant_text(graph: &Graph, constant: Constant) -> String {
+pub fn constant_text(graph: &Graph, constant: Constant) -> String {
     match constant {
         Constant::Int(value) => value.to_string(),
         Constant::Long(value) => format!("{value}L"),
         Constant::Float(bits) => format!("{:?}f", f32::from_bits(bits)),
         Constant::Double(bits) => format!("{:?}", f64::from_bits(bits)),
         Constant::Null => "null".into(),
-        Constant::Object(object) => graph.host.describe(object).escape_debug().to_string(),
+        Constant::Object(object) => match &*graph.host.class(graph.host.class_of(object)).name {
+            "java/lang/String" => format!("{:?}", shortened(&graph.host.describe(object), LONGEST_STRING)),
+            "java/lang/Class" => printable(&graph.host.describe(object)) + ".class",
+            _ => class_name(graph, graph.host.class_of(object)),
+        },
+    }
+}
+
+/// As in `int 0..255` or `non-null String`.
+pub fn stamp_label(graph: &Graph, stamp: Stamp) -> String {
+    let kind = stamp.kind();
+    match stamp {
+        Stamp::Int(range) | Stamp::Long(range) => {
+            let (name, all, IntegerStamp { min, max, .. }) = (kind.name(), IntegerStamp::of(kind), range);
+            match (min > all.min, max < all.max) {
+                (true, true) => format!("{name} {min}..{max}"),
+                (true, false) => format!("{name} ≥ {min}"),
+                (false, true) => format!("{name} ≤ {max}"),
+                (false, false) => name.into(),
+            }
+        }
+        Stamp::Object(object) if object.is_null => "null".into(),
+        Stamp::Object(object) if object == ObjectStamp::default() => "Object".into(),
+        Stamp::Object(object) => stamp_text(graph, object),
+        Stamp::Wide => "address".into(),
+        Stamp::Void | Stamp::Float | Stamp::Double => kind.name().into(),
     }
 }
 

@@ -1,9 +1,15 @@
-//! Graphs for people to read: as DOT, and as text.
+//! Compilations for people and tools to read: graphs as DOT, BGV and text, the inlining tree, and machine code.
 
+mod bgv;
 mod dot;
+mod inlining;
 mod label;
+mod machine_code;
 mod text;
 
+pub use bgv::Bgv;
 pub use dot::dot;
-pub use label::{class_name, label, method_name};
+pub use inlining::inlining;
+pub use label::{class_name, label, method_name, printable, stamp_label};
+pub use machine_code::{assembly, elf, note_text};
 pub use text::text;

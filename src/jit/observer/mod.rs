@@ -1,58 +1,99 @@
 //! Watches compilations, and shows of each what the user has asked to see.
 
+mod folder;
+mod perf_map;
+pub mod shortfalls;
 mod statistics;
 
-use std::path::PathBuf;
+use std::ops::Range;
 use std::time::Duration;
 
+pub use shortfalls::selected_methods;
 pub use statistics::Statistics;
 
+use self::folder::Folder;
+use self::shortfalls::Fate;
 use super::broker::Task;
-use super::pattern::MethodPattern;
+use super::host::method_of;
+use super::options::Action;
 use super::{Options, jit, log};
 use crate::compiler::remarks::Remark;
 use crate::compiler::schedule::Schedule;
 use crate::compiler::{Observer, PhaseReport, dump};
-use crate::runtime::{MethodRef, text};
-
-/// File systems take names of up to 255 bytes.
-const LONGEST_NAME: usize = 200;
+use crate::runtime::MethodRef;
 
 /// Watches one compilation.
 pub struct Watcher {
+    options: &'static Options,
     task: Task,
     prints_ir: bool,
+    prints_assembly: bool,
     /// Where the graphs go, if they are wanted.
-    folder: Option<PathBuf>,
+    folder: Option<Folder>,
     phases: Vec<(&'static str, Duration)>,
+}
+
+fn is_requested(options: &Options, method: MethodRef) -> bool {
+    options.requests().any(|request| request.pattern.selects(method))
+}
+
+/// Notes why a method cannot be compiled, in case the user is waiting to see it.
+pub fn refused(method: MethodRef, reason: &str) {
+    if is_requested(&jit().options, method) {
+        shortfalls::record(method, Fate::Refused(reason.into()));
+    }
 }
 
 impl Watcher {
     /// Whether the user has asked to see this method's compilation.
     pub fn is_wanted(options: &Options, method: MethodRef) -> bool {
-        options.requests().any(|(_, pattern)| pattern.selects(method))
+        options.print_inlining || options.print_assembly || is_requested(options, method)
     }
 
-    pub fn new(options: &Options, task: &Task) -> Watcher {
-        let name = || file_name(&format!("{}-{}.{}", task.id, task.method.holder(), text(task.method.name)));
-        let folder = any_selects(&options.dump_graphs, task).then(|| options.dump_dir.join(name()));
-        Watcher { task: *task, prints_ir: any_selects(&options.print_ir, task), folder, phases: Vec::new() }
+    pub fn new(options: &'static Options, task: &Task) -> Watcher {
+        let selects = |pattern: &super::pattern::MethodPattern| pattern.selects(task.method);
+        // With a tree of calls, the line waits for it: another thread's must not come between them.
+        if !options.print_inlining {
+            log::compilation(task, "");
+        }
+        Watcher {
+            options,
+            task: *task,
+            prints_ir: options.print_ir.iter().any(selects),
+            prints_assembly: options.print_assembly || options.patterns(Action::Print).any(selects),
+            folder: options.dump_graphs.iter().any(selects).then(|| Folder::new(options, *task)),
+            phases: Vec::new(),
+        }
     }
-}
 
-fn any_selects(patterns: &[MethodPattern], task: &Task) -> bool {
-    patterns.iter().any(|pattern| pattern.selects(task.method))
-}
+    /// The compilation has ended, with its code at these addresses if that was installed.
+    pub fn finish(&mut self, code: Option<Range<usize>>) {
+        if let Some(folder) = self.folder.take() {
+            folder.close();
+        }
+        if let Some(code) = code.filter(|_| self.options.perf_map) {
+            perf_map::add(&self.task, code);
+        }
+    }
 
-/// A class or method may have nearly any name, and a file's must stay one name in its folder.
-fn file_name(name: &str) -> String {
-    let safe = |letter: char| if letter.is_alphanumeric() || "-._$".contains(letter) { letter } else { '_' };
-    let mut name: String = name.chars().map(safe).collect();
-    name.truncate(name.floor_char_boundary(LONGEST_NAME));
-    name
+    fn record_fates(&self, report: &PhaseReport) {
+        for (index, scope) in report.graph.scopes.iter().enumerate() {
+            let method = method_of(scope.method);
+            if is_requested(self.options, method) {
+                shortfalls::record(
+                    method,
+                    if index == 0 { Fate::Compiled } else { Fate::InlinedInto(self.task.method) },
+                );
+            }
+        }
+    }
 }
 
 impl Observer for Watcher {
+    fn wants_origins(&self) -> bool {
+        self.prints_assembly
+    }
+
     fn wants_remarks(&self) -> bool {
         jit().explanation.is_some()
     }
@@ -62,20 +103,25 @@ impl Observer for Watcher {
     }
 
     fn after_phase(&mut self, report: &PhaseReport) {
-        let is_chosen = jit().options.chooses_phase(report.name);
-        if self.prints_ir && is_chosen.unwrap_or(report.name == "schedule") {
-            let schedule = report.schedule.cloned().unwrap_or_else(|| Schedule::new(report.graph));
-            let text = dump::text(report.graph, &schedule);
-            log::line(format_args!("IR of {} after {}:\n{text}", self.task, report.name));
+        let &PhaseReport { name, time, graph, schedule, generated } = report;
+        let (task, is_scheduling) = (&self.task, schedule.is_some() && generated.is_none());
+        if self.options.print_inlining && is_scheduling {
+            log::line(format_args!("{}{}", log::heading(task, ""), dump::inlining(graph)));
         }
-        if let Some(folder) = self.folder.as_ref().filter(|_| is_chosen.unwrap_or(true)) {
-            let file = folder.join(format!("{:02}-{}.dot", self.phases.len(), report.name));
-            let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&file, dump::dot(report.graph)));
-            if let Err(error) = written {
-                eprintln!("jitvm: cannot write {}: {error}. Choose another place with --dump-dir=DIR.", file.display());
-                self.folder = None;
-            }
+        if self.prints_ir && self.options.chooses_phase(name).unwrap_or(is_scheduling) {
+            let text = dump::text(graph, &schedule.cloned().unwrap_or_else(|| Schedule::new(graph)));
+            log::line(format_args!("IR of {task} after {name}:\n{text}"));
         }
-        self.phases.push((report.name, report.time));
+        if let Some(generated) = generated.filter(|_| self.prints_assembly) {
+            let listing = dump::assembly(graph, generated);
+            log::line(format_args!("Assembly of {task}, {} bytes:\n{listing}", generated.code_size));
+        }
+        if let Some(folder) = &mut self.folder {
+            folder.add(self.phases.len(), report);
+        }
+        if generated.is_some() && self.options.requests().next().is_some() {
+            self.record_fates(report);
+        }
+        self.phases.push((name, time));
     }
 }
