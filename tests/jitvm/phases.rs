@@ -72,6 +72,7 @@ phases! {
     peeling: "Peel", "peel";
     strength_reduction: "StrengthReduction", "strength-reduction";
     conditional_moves: "ConditionalMoves", "conditional-moves";
+    barrier_elimination: "BarrierElimination", "barrier-elimination";
 }
 
 #[test]
