@@ -21,7 +21,7 @@ pub fn compiled_mode(number: u64, seed: u64) -> String {
         1 => format!("{HOT}25 --stress=deopt:{seed}"),
         2 => format!("-Xcomp --verify-ir {COMPILE_ONLY}"),
         3 => format!("{HOT}25 --stress=gc"),
-        4 => format!("{HOT}12"),
+        4 => format!("{HOT}12 --baseline-cpu"),
         _ => format!("{HOT}20 -XX:CompileCommand=dontinline,Fuzz*::method*"),
     }
 }

@@ -1,6 +1,6 @@
 //! Expressions. Each has exactly its static type, and needs no further parentheses.
 
-use super::{Access, Body, DYNAMIC_CALL_STEPS, FIRST_LATE_ROUND, Generator, Method, ROUNDS};
+use super::{Access, Body, DYNAMIC_CALL_STEPS, FIRST_LATE_ROUND, Generator, Method, ROUNDS, kernels};
 use crate::fuzz::tree::{Sort, Tree, tree};
 use crate::fuzz::types::Type::{self, *};
 
@@ -98,6 +98,8 @@ const INT: &[&str] = &[
     "($S >>> $s)",
     "($B & 255)",
     "$N.key",
+    "atomic.getAndAdd($I)",
+    "atomic.getAndSet($I)",
     "$H.size",
     "$H.apply($I)",
     "@H.apply($I)",
@@ -141,7 +143,13 @@ const LONG: &[&str] = &[
 const FLOATING: &[&str] = &["Math.signum($T)", "((`T) Math.sqrt($T))", "((`T) (float) $T)", "((`T) (long) $T)"];
 const FLOAT: &[&str] = &["Float.intBitsToFloat($I)"];
 const DOUBLE: &[&str] = &["Math.floor($D)", "Math.ceil($D)", "Math.rint($D)", "Double.longBitsToDouble($J)"];
-const NARROW: &[&str] = &["((`T) ($T $o $I))", "((`T) ($I $> $s))", "((`T) (-$T))"];
+const NARROW: &[&str] = &[
+    "((`T) Character.reverseBytes((char) $T))",
+    "((`T) Short.reverseBytes((short) $T))",
+    "((`T) ($T $o $I))",
+    "((`T) ($I $> $s))",
+    "((`T) (-$T))",
+];
 
 /// Their own type is the one that they compare.
 const COMPARISONS: &[&str] = &[
@@ -171,6 +179,7 @@ const BOOLEAN: &[&str] = &[
     "($Z ^ $Z)",
     "($Z == $Z)",
     "$r",
+    "atomic.compareAndSet(atomic.get() & $I, $I)",
     "($N == $N)",
     "(@N.next == $N)",
     "(@N.any != null)",
@@ -256,6 +265,9 @@ impl Generator {
     }
 
     fn compound(&mut self, of: Type, depth: usize) -> Option<Tree> {
+        if self.body.is_kernel {
+            return self.fill_any(Sort::Value(of), of, kernels::OPERATIONS, depth);
+        }
         if self.one_in(6)
             && let Some(method) = self.affordable_method(|method| method.result == of)
         {
@@ -321,7 +333,7 @@ impl Generator {
         let parameter = self.name("x");
         let (result, _) =
             self.within(Body { variables, most_steps: DYNAMIC_CALL_STEPS - 1, ..Body::default() }, |this| {
-                this.declare(&parameter, Int, Access::Final);
+                this.body.declare(&parameter, Int, Access::Final);
                 this.expression(Int, depth + 1)
             });
         tree![Sort::Fixed; parameter, " -> ", result]

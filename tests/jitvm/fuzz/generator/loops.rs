@@ -7,7 +7,7 @@ use crate::fuzz::types::Type::{self, *};
 /// A loop is worth making if a body of this many steps fits.
 const BODY_STEPS: usize = 12;
 
-const KERNELS: &[&str] =
+const PLAIN_UPDATES: &[&str] =
     &["= $T", "$o= $T", "+= $T * $T", "= (`T) ($T $o $T)", "= (`T) Math.max($T, $T)", "= (`T) ($T * 31 + $T)"];
 
 /// The templates around a body, and what the body may use.
@@ -45,20 +45,20 @@ struct Range {
 impl Generator {
     pub(super) fn any_loop(&mut self) -> Option<Tree> {
         let shape = match self.random.u8(..10) {
-            0..6 => self.counted_loop(),
-            6..9 => self.array_loop()?,
+            0..5 => self.counted_loop(),
+            5..8 => self.array_loop()?,
             _ => self.other_loop()?,
         };
-        let body = if self.one_in(3) { Self::kernel } else { Self::block };
+        let body = if self.one_in(3) { Self::plain_body } else { Self::block };
         self.can_afford(shape.trips * BODY_STEPS).then(|| self.build_loop(shape, body))
     }
 
-    /// Plain arithmetic on the loop's latest variable and its like, which is what unrolling and vectors are for.
-    fn kernel(&mut self) -> Tree {
+    /// Plain arithmetic on the loop's latest variable and its like, small enough to be copied.
+    fn plain_body(&mut self) -> Tree {
         let latest = self.body.variables.last().map(|variable| variable.of);
         let own = latest.filter(|of| of.is_numeric()).unwrap_or(Int);
         Tree::lines((0..self.random.usize(1..=2)).map(|_| {
-            let (target, template) = (self.variable(own, true), self.pick(KERNELS));
+            let (target, template) = (self.variable(own, true), self.pick(PLAIN_UPDATES));
             self.fill(Sort::Lines, own, &format!("{target} {template};\n"), 0)
         }))
     }
@@ -76,7 +76,7 @@ impl Generator {
         let label = self.name("loop");
         let head = self.fill(Sort::Fixed, shape.own, &format!("{}{label}: {}", shape.before, shape.head), 1);
         let (outer, frequency) = (self.body.variables.len(), self.body.frequency);
-        shape.variables.iter().for_each(|(text, of, access)| self.declare(text, *of, *access));
+        shape.variables.iter().for_each(|(text, of, access)| self.body.declare(text, *of, *access));
         self.body.labels.push(label);
         self.body.frequency *= shape.trips.max(1);
         let (lines, digests) = (body(self), self.close_scope(outer));
@@ -205,12 +205,16 @@ impl Generator {
 
     fn other_loop(&mut self) -> Option<Loop> {
         let (i, j) = (self.name("i"), self.name("j"));
-        let (own, head) = match self.random.u8(..6) {
-            0 => (Long, format!("for (long {i} = $T; {i} != 0; {i} >>>= 8)")),
-            1 => (Int, format!("for (int {i} = $I & 7; {i}-- > 0; )")),
-            2 => (Int, format!("for (int {i} = 0, {j} = $I & 15; {i} < {j}; {i}++, {j}--)")),
-            3 => (Int, format!("for (int {i} = Integer.MAX_VALUE - ($I & 15); {i} > 0; {i} += 2)")),
-            4 => (Int, format!("for (int {i} = $I, {j} = 0; {j} < 6; {j}++, {i} += $k)")),
+        let (own, head) = match self.random.u8(..7) {
+            0 => (Long, format!("for (long {i} = $T; {i} != 0; {i} >>>= 8) {{\n")),
+            1 => (Int, format!("for (int {i} = $I & 7; {i}-- > 0; ) {{\n")),
+            2 => (Int, format!("for (int {i} = 0, {j} = $I & 15; {i} < {j}; {i}++, {j}--) {{\n")),
+            3 => (Int, format!("for (int {i} = Integer.MAX_VALUE - ($I & 15); {i} > 0; {i} += 2) {{\n")),
+            4 => (Int, format!("for (int {i} = $I, {j} = 0; {j} < 6; {j}++, {i} += $k) {{\n")),
+            5 => (
+                Int,
+                format!("for (int {i} = 1, {j} = $I & 3; {j} < 8; {j}++, {i} = 0) {{\nif ({i} != 0) sum += $k;\n"),
+            ),
             _ if self.types.contains(&Node) => {
                 let head = format!("for (Node {i} = $N; {i} != null && {j}++ < 8; {i} = {i}.next) {{\n");
                 let shape = Loop { before: format!("int {j} = 0;\n"), ..Loop::new(Node, head, 8) };
@@ -218,6 +222,6 @@ impl Generator {
             }
             _ => return None,
         };
-        Some(Loop::new(own, head + " {\n", 8).with(&i, own, Access::Counter))
+        Some(Loop::new(own, head, 8).with(&i, own, Access::Counter))
     }
 }

@@ -1,6 +1,6 @@
 //! The class of a program: its fields, methods and nested classes.
 
-use super::statements::DEPTH;
+use super::statements::{DEPTH, Statement};
 use super::{Access, Body, DYNAMIC_CALL_STEPS, Generator, Method, ROUNDS, Variable};
 use crate::fuzz::tree::{Sort, Tree, tree};
 use crate::fuzz::types::LETTERS;
@@ -12,7 +12,7 @@ const ROUND_STEPS: usize = 4000;
 const RECURSIVE_CALLS: usize = 15;
 
 /// Members that a program gets if it mentions their name. One may mention those below it.
-const HELPERS: [(&str, &str); 4] = [
+const HELPERS: [(&str, &str); 5] = [
     (
         "kindOf",
         "static int kindOf(RuntimeException e) {\n\
@@ -22,6 +22,10 @@ const HELPERS: [(&str, &str); 4] = [
         "Failure",
         "static class Failure extends RuntimeException {\nstatic final Failure SHARED = new Failure(5);\n\
          final int code;\nFailure(int code) { super(null, null, false, false); this.code = code; }\n}\n",
+    ),
+    (
+        "atomic",
+        "static final java.util.concurrent.atomic.AtomicInteger atomic = new java.util.concurrent.atomic.AtomicInteger();\n",
     ),
     ("escaped", "static Object escaped;\n"),
     ("Op", "interface Op {\nint apply(int x);\ndefault int twice(int x) { return apply(apply(x)); }\n}\n"),
@@ -144,8 +148,8 @@ impl Generator {
         let name = if of == Int { "apply" } else { "weigh" };
         let modifier = if self.one_in(6) { "synchronized " } else { "" };
         let (method, _) = self.within(Body { most_steps: DYNAMIC_CALL_STEPS - 1, ..Body::default() }, |this| {
-            this.declare("size", Int, Access::Assignable);
-            this.declare("x", of, Access::Final);
+            this.body.declare("size", Int, Access::Assignable);
+            this.body.declare("x", of, Access::Final);
             this.fill(Sort::Lines, of, &format!("public {modifier}`T {name}(`T x) {{\nreturn x $o $T;\n}}\n"), 1)
         });
         method
@@ -209,9 +213,11 @@ impl Generator {
     }
 
     fn locals(&mut self, count: usize) -> Tree {
-        Tree::lines((0..count).map(|_| {
-            let of = self.any_type();
-            self.local(of)
+        let nodes = if self.favourite == Statement::Objects { 2 } else { 0 };
+        Tree::lines((0..nodes + count).map(|index| {
+            let of = if index < nodes { Node } else { self.any_type() };
+            let value = if index < nodes { self.constant(of) } else { self.expression(of, DEPTH) };
+            self.local_holding(of, value)
         }))
     }
 
@@ -232,7 +238,7 @@ impl Generator {
             let mut parameters = Vec::from_iter(is_recursive.then(|| "int depth".to_owned()));
             for &of in &method.parameters {
                 let (name, access) = (this.name("p"), this.pick(&[Access::Assignable, Access::Final]));
-                this.declare(&name, of, access);
+                this.body.declare(&name, of, access);
                 parameters.push(format!("{of} {name}"));
             }
             let base = if is_recursive { "if (depth <= 0) return $T;\n" } else { "" };

@@ -5,6 +5,7 @@
 //! and templates, so that those meet often (Groce et al., "Swarm Testing").
 
 mod expressions;
+mod kernels;
 mod loops;
 mod members;
 mod statements;
@@ -12,6 +13,7 @@ mod template;
 
 use fastrand::Rng;
 
+use self::statements::Statement;
 use super::tree::Tree;
 use super::types::{LETTERS, Type};
 
@@ -70,13 +72,22 @@ struct Body {
     most_steps: usize,
     /// Whether an exception here would leave most of the program to run.
     may_throw: bool,
+    /// Whether expressions keep to arithmetic on `variables`.
+    is_kernel: bool,
+}
+
+impl Body {
+    fn declare(&mut self, text: &str, of: Type, access: Access) {
+        self.variables.push(Variable { text: text.into(), of, access });
+    }
 }
 
 struct Generator {
     random: Rng,
     /// Decides which templates this program does without.
     swarm: u64,
-    favourite_kind: u8,
+    /// The kind of statement that it has far more of than others do.
+    favourite: Statement,
     types: Vec<Type>,
     /// How many classes extend `Shape` from the start.
     shapes: usize,
@@ -93,7 +104,9 @@ struct Generator {
 impl Generator {
     fn new(seed: u64) -> Generator {
         let mut random = Rng::with_seed(seed);
+        let favourite = *random.choice(&Statement::FAVOURITES).unwrap();
         let is_wanted = |of: &Type| match of {
+            Type::Node if favourite == Statement::Objects => true,
             Type::Int | Type::Boolean => true,
             Type::Long | Type::Node => random.bool(),
             _ => random.u8(..4) == 0,
@@ -104,10 +117,14 @@ impl Generator {
         types.extend(arrays);
         Generator {
             swarm: random.u64(..),
-            favourite_kind: random.u8(..statements::KINDS),
+            favourite,
             types,
             shapes: random.usize(1..=5),
-            long_array_length: random.choice([40, 41, 47, 131]).unwrap(),
+            long_array_length: if favourite == Statement::Kernel {
+                100
+            } else {
+                random.choice([40, 41, 47, 100]).unwrap()
+            },
             names: 0,
             statics: Vec::new(),
             long_arrays: Vec::new(),
@@ -133,7 +150,11 @@ impl Generator {
 
     /// One of the program's types that passes the test, else `int`.
     fn type_that(&mut self, test: impl Fn(Type) -> bool) -> Type {
-        let types: Vec<Type> = self.types.iter().copied().chain([Type::Int]).filter(|&of| test(of)).collect();
+        let mut types: Vec<Type> = match self.body.is_kernel {
+            true => self.body.variables.iter().map(|variable| variable.of).collect(),
+            false => self.types.iter().copied().chain([Type::Int]).collect(),
+        };
+        types.retain(|&of| test(of));
         self.random.choice(types).unwrap_or(Type::Int)
     }
 
@@ -149,16 +170,12 @@ impl Generator {
         self.body.steps += self.body.frequency * steps;
     }
 
-    fn declare(&mut self, text: &str, of: Type, access: Access) {
-        self.body.variables.push(Variable { text: text.into(), of, access });
-    }
-
     /// Recent locals are the likeliest, and a static is made if need be.
     fn variable(&mut self, of: Type, is_assigned: bool) -> String {
         let fits = |variable: &&Variable| variable.of == of && (!is_assigned || variable.access == Access::Assignable);
         let [locals, statics] = [&self.body.variables, &self.statics]
             .map(|variables| variables.iter().filter(fits).map(|variable| variable.text.clone()).collect::<Vec<_>>());
-        if !locals.is_empty() && !self.one_in(6) {
+        if !locals.is_empty() && (self.body.is_kernel || !self.one_in(8)) {
             locals[self.random.usize(..locals.len()).max(self.random.usize(..locals.len()))].clone()
         } else if statics.is_empty() || statics.len() == 1 && self.one_in(4) {
             self.static_field(of, is_assigned)

@@ -6,9 +6,38 @@ use crate::fuzz::types::Type::{self, *};
 
 /// How deep the expressions of a statement nest.
 pub const DEPTH: usize = 2;
-/// A kind of statement is drawn as a number below this. The common kinds have several.
-pub const KINDS: u8 = 27;
-const FIRST_COMPOUND_KIND: u8 = 14;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Statement {
+    Assignment,
+    Update,
+    HeapEffect,
+    Objects,
+    Local,
+    Digest,
+    Call,
+    Jump,
+    Throw,
+    Branch,
+    Region,
+    Switch,
+    Loop,
+    Kernel,
+}
+
+use Statement::*;
+
+/// The common kinds are listed more than once.
+impl Statement {
+    const SIMPLE: [Statement; 13] = [
+        Assignment, Assignment, Update, Update, Update, HeapEffect, HeapEffect, Objects, Local, Digest, Call, Jump,
+        Throw,
+    ];
+    const COMPOUND: [Statement; 12] =
+        [Branch, Branch, Branch, Region, Region, Region, Switch, Loop, Loop, Loop, Loop, Loop];
+    pub const FAVOURITES: [Statement; 12] =
+        [Update, HeapEffect, Objects, Objects, Objects, Call, Branch, Region, Loop, Loop, Kernel, Kernel];
+}
 
 const ASSIGNMENTS: &[&str] = &[
     "#T = $T;\n",
@@ -44,10 +73,31 @@ const HEAP_EFFECTS: &[&str] = &[
     "sum += (Object) @A == $A ? 1 : 2;\n",
     "System.arraycopy(@A, $I & 1, $A, $I & 1, $I & 3);\n",
     "System.arraycopy(@A, 0, @A, 1, @A.length - 1);\n",
+    "sum += java.util.Arrays.equals(@A, @A.clone()) ? 1 : 2;\n",
     "System.arraycopy(@A, 1, @A, 0, 3);\n",
     "!System.arraycopy($A, $I % 5, $A, $i, $I % 7);\n",
     "!System.arraycopy($O, 0, @A, 0, 1);\n",
     "java.util.Arrays.fill(@A, 1, 3, $T);\n",
+];
+
+/// They rearrange objects that may never escape, so that identity and aliasing matter.
+const OBJECTS: &[&str] = &[
+    "#N = new Node($I);\n",
+    "#N = @N;\n",
+    "if ($Z) #N = new Node($I);\n",
+    "if ($Z) #N = @N;\n",
+    "if ($Z) #N = $N; else @N.`f++;\n",
+    "#N = new Node($I).link(@N);\n",
+    "@N.next = $N;\n",
+    "@N.next = new Node($I);\n",
+    "if (@N.next != null) #N = @N.next;\n",
+    "@N.any = $T;\n",
+    "@N.`f += $T;\n",
+    "@N.`f++;\n",
+    "sum = sum * 31 + (@N == $N ? @N.`f < 0 ? 1 : 2 : 3);\n",
+    "sum = sum * 31 + @N.digest();\n",
+    "if ($r) escaped = @N;\n",
+    "synchronized (@N) { if ($r) @N.`f++; }\n",
 ];
 
 const BRANCHES: &[&str] = &[
@@ -105,24 +155,29 @@ impl Generator {
         self.body.statements = self.body.statements.saturating_sub(1);
         loop {
             let (of, numeric) = (self.any_type(), self.type_that(Type::is_numeric));
-            let kind = match (self.body.statements, self.one_in(4)) {
-                (0, _) => self.random.u8(..FIRST_COMPOUND_KIND),
-                (_, true) => self.favourite_kind,
-                _ => self.random.u8(..KINDS),
+            let kind = match self.random.u8(..10) {
+                0..3 if self.body.statements > 0 || Statement::SIMPLE.contains(&self.favourite) => self.favourite,
+                3..7 if self.body.statements > 0 => self.pick(&Statement::COMPOUND),
+                _ => self.pick(&Statement::SIMPLE),
             };
             let statement = match kind {
-                0..3 => self.fill_any(Sort::Lines, of, ASSIGNMENTS, DEPTH),
-                3..6 => self.fill_any(Sort::Lines, numeric, UPDATES, DEPTH),
-                6..8 => self.fill_any(Sort::Lines, of, HEAP_EFFECTS, 1),
-                8..10 => Some(self.local(of)),
-                10 => Some(self.fill(Sort::Lines, of, &format!("sum = sum * 31 + {};\n", of.digest("@T")), 0)),
-                11 => self.affordable_method(|_| true).map(|method| self.local_from_call(&method, "($I & 3)")),
-                12 => self.jump(),
-                13 => self.fill_any(Sort::Lines, of, THROWS, 1),
-                FIRST_COMPOUND_KIND..17 => self.fill_any(Sort::Lines, of, BRANCHES, DEPTH),
-                17..20 => self.fill_any(Sort::Lines, of, REGIONS, 1),
-                20 => Some(self.switch()),
-                _ => self.any_loop(),
+                Assignment => self.fill_any(Sort::Lines, of, ASSIGNMENTS, DEPTH),
+                Update => self.fill_any(Sort::Lines, numeric, UPDATES, DEPTH),
+                HeapEffect => self.fill_any(Sort::Lines, of, HEAP_EFFECTS, 1),
+                Objects => self.fill_any(Sort::Lines, numeric, OBJECTS, 0),
+                Local => {
+                    let value = self.expression(of, DEPTH);
+                    Some(self.local_holding(of, value))
+                }
+                Digest => Some(self.fill(Sort::Lines, of, &format!("sum = sum * 31 + {};\n", of.digest("@T")), 0)),
+                Call => self.affordable_method(|_| true).map(|method| self.local_from_call(&method, "($I & 3)")),
+                Jump => self.jump(),
+                Throw => self.fill_any(Sort::Lines, of, THROWS, 1),
+                Branch => self.fill_any(Sort::Lines, of, BRANCHES, DEPTH),
+                Region => self.fill_any(Sort::Lines, of, REGIONS, 1),
+                Switch => Some(self.switch()),
+                Loop => self.any_loop(),
+                Kernel => self.kernel(),
             };
             if let Some(statement) = statement {
                 return statement;
@@ -130,19 +185,14 @@ impl Generator {
         }
     }
 
-    pub(super) fn local(&mut self, of: Type) -> Tree {
-        let value = self.expression(of, DEPTH);
-        self.local_holding(of, value)
-    }
-
     pub(super) fn local_from_call(&mut self, method: &Method, recursion: &str) -> Tree {
         let call = self.call(method, recursion, 1);
         self.local_holding(method.result, call)
     }
 
-    fn local_holding(&mut self, of: Type, value: Tree) -> Tree {
+    pub(super) fn local_holding(&mut self, of: Type, value: Tree) -> Tree {
         let (name, access) = (self.name("v"), if self.one_in(4) { Access::Final } else { Access::Assignable });
-        self.declare(&name, of, access);
+        self.body.declare(&name, of, access);
         tree![Sort::Lines; format!("{of} {name} = "), value, ";\n"]
     }
 

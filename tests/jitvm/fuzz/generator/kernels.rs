@@ -1,0 +1,101 @@
+//! Loops of plain arithmetic over long arrays: what vectors and unrolling are for, and what other loops seldom are.
+
+use super::{Access, Body, Generator};
+use crate::fuzz::tree::{Sort, Tree, tree};
+use crate::fuzz::types::Type::{self, *};
+
+/// The only operations in a kernel.
+pub const OPERATIONS: &[&str] = &[
+    "((`T) ($T $o $T))",
+    "((`T) ($T $o $T))",
+    "((`T) ($T + $T))",
+    "((`T) ($T $o $k))",
+    "((`T) ($T $o $X))",
+    "((`T) $X)",
+    "((`T) ($Y $> $s))",
+    "((`T) ($Y $> @I))",
+    "((`T) (-$T))",
+    "((`T) Math.abs($T))",
+    "((`T) Math.min($T, $T))",
+    "((`T) Math.max($T, $T))",
+    "((`T) Math.sqrt($T))",
+    "(@T $c $T ? $T : $T)",
+    "($X $c $X ? $T : $T)",
+    "(($Y & 4) == 0 ? $T : $T)",
+    "(@T >= 0 && @T < $k ? $T : $T)",
+];
+
+const STORES: &[&str] = &["{} = $T;\n", "{} += $T;\n", "{} $o= $T;\n", "if (@T $c $T) {} = $T;\n"];
+const REDUCTIONS: &[&str] = &[
+    "{} += $T;\n",
+    "{} += $X;\n",
+    "{} $o= $T;\n",
+    "{} = (`T) Math.max({}, $T);\n",
+    "{} = (`T) Math.min($T, {});\n",
+    "{} = (`T) ({} * 31 + $X);\n",
+    "if ($X $c $X) {}++;\n",
+    "if (@X $c $X) {} += $T; else {} -= $T;\n",
+    "if (@T > {}) {} = @T;\n",
+];
+const NUMERIC: [Type; 9] = [Byte, Short, Char, Int, Int, Long, Long, Float, Double];
+
+impl Generator {
+    pub(super) fn kernel(&mut self) -> Option<Tree> {
+        let steps = 6 * self.long_array_length;
+        self.can_afford(steps).then(|| self.spend(steps))?;
+        let main = self.pick(&NUMERIC);
+        let other = if self.one_in(3) { self.pick(&NUMERIC) } else { main };
+        let (i, mut setup, mut results) = (self.name("i"), Vec::new(), Vec::new());
+        let mut inside = Body { is_kernel: true, ..Body::default() };
+        let mut local = |this: &mut Self, prefix, of: Type, value: &str| {
+            let name = this.name(prefix);
+            setup.push(this.fill(Sort::Lines, of, &format!("`T {name} = {value};\n"), 1));
+            name
+        };
+
+        for of in [main, other, Int] {
+            let text = local(self, "v", of, "$T");
+            inside.declare(&text, of, Access::Final);
+        }
+        if self.one_in(4) {
+            inside.declare(&i, Int, Access::Counter);
+        }
+        let mut elements = Vec::new();
+        for of in [other, main, main] {
+            let [first, second] = [(); 2].map(|()| self.long_array(of));
+            let value =
+                self.pick(&[format!("round % 2 == 0 ? {first} : {second}"), format!("$r ? {first} : {second}"), first]);
+            let (array, offset) = (local(self, "array", of.array()?, &value), self.pick(&["", "", "", " + 1", " + 5"]));
+            inside.declare(&format!("{array}[{i}{offset}]"), of, Access::Counter);
+            elements.push((format!("{array}[{i}{offset}]"), array, of));
+        }
+        let mut targets = Vec::new();
+        for _ in 0..self.random.usize(1..=2) {
+            if self.one_in(2) {
+                let (element, array, of) = self.pick(&elements);
+                results.push(format!("java.util.Arrays.hashCode({array})"));
+                targets.push((of, self.pick(STORES).replace("{}", &element)));
+            } else {
+                let of = self.pick(&[main, Int, Long]);
+                let total = local(self, "v", of, "$k");
+                results.push(of.digest(&total));
+                targets.push((of, self.pick(REDUCTIONS).replace("{}", &total)));
+            }
+        }
+
+        let last = self.long_array_length - 5;
+        let from = self.pick(&["0", "0", "1", "$I & 3"]);
+        let to = self.pick(&[last.to_string(), format!("{last} - ($I & 7)"), format!("$r ? $I & 3 : {last}")]);
+        let test = self.pick(&["<", "<", "<", "+ 1 <="]);
+        let head = format!("for (int {i} = {from}, {i}End = {to}; {i} {test} {i}End; {i}++) {{\n");
+        let head = self.fill(Sort::Fixed, Int, &head, 0);
+        let (body, _) = self.within(inside, |this| {
+            Tree::lines(targets.iter().map(|(of, template)| {
+                let depth = this.random.usize(..=2);
+                this.fill(Sort::Lines, *of, template, depth)
+            }))
+        });
+        let results = results.iter().map(|result| tree![Sort::Lines; format!("sum = sum * 31 + {result};\n")]);
+        Some(tree![Sort::Lines; Tree::lines(setup), head, body, "}\n", Tree::lines(results)])
+    }
+}
