@@ -65,3 +65,17 @@ fn declares(text: &str, name: &str) -> bool {
             && (before.ends_with(char::is_alphabetic) && !before.ends_with("return") || before.ends_with("[]"))
     })
 }
+
+#[test]
+fn keeps_only_what_fails_and_what_that_needs() {
+    use super::types::Type::Int;
+    let value = |text: &str| tree![Sort::Value(Int); text];
+    let quotient = tree![Sort::Value(Int); "(", value("v1"), " / ", value("12345"), ")"];
+    let sum = tree![Sort::Value(Int); "(", value("v2"), " + ", quotient, ")"];
+    let program = Tree::lines([
+        tree![Sort::Lines; "int v1 = ", value("67890"), ";\n"],
+        tree![Sort::Lines; "int v2 = 2;\n"],
+        tree![Sort::Lines; "if (v2 > 0) {\n", tree![Sort::Lines; "sum = ", sum, ";\n"], "}\n"],
+    ]);
+    assert_eq!(shrink(program, |program| program.text().contains("v1 /")).source(), "int v1 = 1;\nsum = v1 / 1;\n");
+}

@@ -70,7 +70,7 @@ impl Generator {
             elements.push((format!("{array}[{i}{offset}]"), array, of));
         }
         let mut targets = Vec::new();
-        for _ in 0..self.random.usize(1..=2) {
+        for _ in 0..self.pick(&[1, 1, 2]) {
             if self.one_in(2) {
                 let (element, array, of) = self.pick(&elements);
                 results.push(format!("java.util.Arrays.hashCode({array})"));
@@ -85,13 +85,18 @@ impl Generator {
 
         let last = self.long_array_length - 5;
         let from = self.pick(&["0", "0", "1", "$I & 3"]);
-        let to = self.pick(&[last.to_string(), format!("{last} - ($I & 7)"), format!("$r ? $I & 3 : {last}")]);
+        let to = self.pick(&[
+            last.to_string(),
+            format!("{last} - ($I & 7)"),
+            format!("$r ? $I & 3 : {last}"),
+            format!("$r ? Integer.MIN_VALUE + 1 : {last}"),
+        ]);
         let test = self.pick(&["<", "<", "<", "+ 1 <="]);
         let head = format!("for (int {i} = {from}, {i}End = {to}; {i} {test} {i}End; {i}++) {{\n");
         let head = self.fill(Sort::Fixed, Int, &head, 0);
         let (body, _) = self.within(inside, |this| {
             Tree::lines(targets.iter().map(|(of, template)| {
-                let depth = this.random.usize(..=2);
+                let depth = this.pick(&[0, 1, 1, 1, 2]);
                 this.fill(Sort::Lines, *of, template, depth)
             }))
         });

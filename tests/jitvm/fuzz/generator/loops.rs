@@ -139,7 +139,12 @@ impl Generator {
             Range { start, limit, trips, needs_fuse: false, origin: Some(String::new()) }
         };
         let fused = |start, limit| Range { start, limit, trips: trips + 3, needs_fuse: true, origin: None };
-        match self.random.u8(..10) {
+        match self.random.u8(..11) {
+            // In a late round the limit is as far behind the start as it can be.
+            10 => {
+                let usual = small("0".into(), span.to_string());
+                Range { limit: format!("$r ? {} : {}", own.integer(!end + stride.signum()), usual.limit), ..usual }
+            }
             0..3 => small(self.pick(&["0", "0", "1"]).into(), (span + self.random.usize(..2)).to_string()),
             3..6 => small(self.pick(&["0", "0", "1", "$I & 3"]).into(), format!("$I & {span}")),
             // It ends as near to overflow as it can without a fuse.
