@@ -37,6 +37,8 @@
 //! The entry's low half is `super` exactly if it is a supertype. For an interface, the high half is the address of
 //! `sub`'s implementations of its methods, 4 bytes each.
 
+use strum::VariantArray;
+
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::MathFunction;
 
@@ -93,6 +95,12 @@ pub struct ClassLayout {
     pub supertype_mask: i32,
     /// The virtual methods, 4 bytes each.
     pub vtable: i32,
+    /// 0 in `Object` and in primitive types, and `Object` in an interface.
+    pub superclass: i32,
+    /// 16 bits: the access flags.
+    pub access: i32,
+    /// A byte: the [`Kind`] of a primitive type, and `Kind::Reference` in other classes.
+    pub kind: i32,
     /// An array class's element class, and 0 in other classes.
     pub component: i32,
     /// A byte: the [`Kind::size_shift`] of an array class's elements.
@@ -172,10 +180,40 @@ pub enum LeafCall {
     DoubleFma,
     /// (double, double) -> double
     Math(MathFunction),
+    /// (the method's own arguments) -> int
+    Routine(Routine),
+}
+
+/// A static method of the JDK's strings for which the VM has a quicker function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::VariantArray)]
+pub enum Routine {
+    /// `StringLatin1.equals`, which also serves UTF-16.
+    Equals,
+    /// `StringLatin1.compareTo`.
+    CompareLatin1,
+    /// `StringLatin1.indexOfChar`.
+    IndexOfByte,
+    /// `StringLatin1.indexOf`, with five arguments.
+    IndexOfBytes,
+    /// `StringCoding.hasNegatives`.
+    HasNegatives,
+    /// `StringLatin1.inflate`, to chars.
+    Inflate,
+    /// `StringUTF16.compress`, from chars.
+    Compress,
+}
+
+impl Routine {
+    /// The answer, with nothing done, where the method itself must run.
+    pub const DECLINED: i32 = i32::MIN;
+
+    pub const fn writes(self) -> bool {
+        matches!(self, Routine::Inflate | Routine::Compress)
+    }
 }
 
 impl LeafCall {
-    pub const COUNT: usize = 8 + MathFunction::ALL.len();
+    pub const COUNT: usize = 8 + MathFunction::ALL.len() + Routine::VARIANTS.len();
 
     pub const fn index(self) -> usize {
         match self {
@@ -188,6 +226,7 @@ impl LeafCall {
             LeafCall::FloatFma => 6,
             LeafCall::DoubleFma => 7,
             LeafCall::Math(function) => 8 + function as usize,
+            LeafCall::Routine(routine) => 8 + MathFunction::ALL.len() + routine as usize,
         }
     }
 }

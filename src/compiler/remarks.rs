@@ -9,8 +9,8 @@ use super::phases::loops::diagnosis;
 use super::profile::SiteProfile;
 use crate::classfile::bytecode::Bci;
 
-/// What runs less often than this for each entry of the code is not worth a remark.
-const RARE: f32 = 0.005;
+/// What runs this many times less often than the hottest block is not worth a remark.
+const RARE: f32 = 2000.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,6 +30,7 @@ pub struct Remark {
 struct Collector<'g, 'h> {
     graph: &'g Graph<'h>,
     findings: &'g [(Position, Finding)],
+    rare: f32,
     remarks: Vec<Remark>,
 }
 
@@ -38,14 +39,15 @@ pub fn collect(graph: &mut Graph) -> Vec<Remark> {
     let Some(findings) = graph.findings.take() else { return Vec::new() };
     let (checks, cfg) = (diagnosis::remaining_range_checks(graph), Cfg::new(graph));
     let frequency = |node| cfg.block_of(node).map_or(0.0, |block| cfg[block].frequency);
-    let mut collector = Collector { graph, findings: &findings, remarks: Vec::new() };
-    for (check, _, reason) in checks.into_iter().filter(|check| check.1 >= RARE) {
+    let rare = cfg.blocks.iter().map(|block| block.frequency).fold(1.0, f32::max) / RARE;
+    let mut collector = Collector { rare, graph, findings: &findings, remarks: Vec::new() };
+    for (check, _, reason) in checks.into_iter().filter(|check| check.1 >= rare) {
         collector.add(graph.position(check), Verdict::Missed, format!("the bounds check stays in the loop: {reason}"));
     }
     let mut allocations: Vec<(NodeId, f32)> = Vec::new();
     for node in graph.nodes() {
         match graph.op(node) {
-            Op::Invoke(_) if frequency(node) >= RARE => collector.call(node),
+            Op::Invoke(_) if frequency(node) >= rare => collector.call(node),
             _ if graph.makes_object(node) => {
                 match allocations.iter_mut().find(|(other, _)| graph.position(*other) == graph.position(node)) {
                     Some((_, sum)) => *sum += frequency(node),
@@ -59,7 +61,7 @@ pub fn collect(graph: &mut Graph) -> Vec<Remark> {
     for &(position, finding) in &findings {
         let is_gone = || allocations.iter().all(|&(node, _)| graph.position(node) != position);
         let text = match finding {
-            Finding::Tracked { class, frequency } if frequency >= RARE && is_gone() => {
+            Finding::Tracked { class, frequency } if frequency >= rare && is_gone() => {
                 format!("the allocation of {} is removed: its fields are kept in registers", class_name(graph, class))
             }
             Finding::LockElided => "the lock is elided: no other thread can reach the object".into(),
@@ -125,7 +127,7 @@ impl Collector<'_, '_> {
             _ => None,
         });
         let (verdict, text) = match (before, escape) {
-            _ if before.unwrap_or(frequency) < RARE => return,
+            _ if before.unwrap_or(frequency) < self.rare => return,
             (Some(before), Some(escape)) if frequency < before / 2.0 => {
                 let share = 100.0 * frequency / before;
                 (Verdict::Optimized, format!("{name} is allocated only on the {share:.1}% of paths where {escape}"))

@@ -38,7 +38,7 @@ fn finish_java_call(call: StubCall, base: Option<Frame>, run: impl FnOnce() -> R
             call.set_result(result);
             Continuation::Return
         }
-        Err(_) => unwind(call),
+        Err(_) => unwind(call, false),
     }
 }
 
@@ -80,7 +80,7 @@ pub fn runtime_call(call: StubCall) -> Continuation {
     }
     let perform = || perform(thread, wanted, first, second, call.return_slot().caller_sp());
     match thread.with_exit(call.registers as usize, thread.frames.top(), perform) {
-        Err(_) => unwind(call),
+        Err(_) => unwind(call, wanted != RuntimeCall::InitializeClass),
         Ok(result) if call.return_slot().get() == super::stubs::invalidated_return() => {
             deoptimize(thread, caller(call), Cause::Returned { general: result, floating: result })
         }

@@ -22,12 +22,17 @@ pub enum Cause {
     /// Its call has ended, with one of these for its result.
     Returned { general: Slot, floating: Slot },
     /// Its call has thrown the pending exception.
-    Threw,
+    Threw { is_repeatable: bool },
 }
 
 /// The frame is the innermost one that stays on the stack.
 pub fn deoptimize(thread: &Thread, frame: CompiledFrame, cause: Cause) -> Continuation {
-    let state = frame.blob.state(frame.site);
+    let mut state = frame.blob.state(frame.site);
+    if let (Cause::Threw { is_repeatable: false }, Some(Frame { resume: resume @ Resume::Execute, .. })) =
+        (cause, state.frames.last_mut())
+    {
+        *resume = Resume::Throwing;
+    }
     let innermost = state.frames.last().expect("a site has a frame");
     let failure = match (cause, state.trap) {
         (Cause::Trap, Some(trap)) if trap.reason == DeoptReason::Stress => {
@@ -35,7 +40,9 @@ pub fn deoptimize(thread: &Thread, frame: CompiledFrame, cause: Cause) -> Contin
             None
         }
         (Cause::Trap, Some(trap)) => Some((trap.method, trap.bci, Event::Failure(trap.reason as u8))),
-        (Cause::Threw, _) if !frame.is_invalidated && matches!(innermost.resume, Resume::InCall | Resume::Throwing) => {
+        (Cause::Threw { .. }, _)
+            if !frame.is_invalidated && matches!(innermost.resume, Resume::InCall | Resume::Throwing) =>
+        {
             Some((innermost.method, innermost.bci, Event::Exception))
         }
         _ => None,
@@ -63,7 +70,7 @@ pub fn deoptimize(thread: &Thread, frame: CompiledFrame, cause: Cause) -> Contin
 
 fn resumption(thread: &Thread, innermost: &Frame, cause: Cause) -> Resumption {
     match (innermost.resume, cause) {
-        (Resume::InCall | Resume::Throwing, Cause::Threw) => Resumption::Threw,
+        (Resume::InCall | Resume::Throwing, Cause::Threw { .. }) => Resumption::Threw,
         (Resume::InCall, Cause::Returned { general, floating }) => {
             let kind = result_kind(innermost);
             Resumption::Returned(if kind.is_floating() { floating } else { general }.narrowed(kind.on_stack()))

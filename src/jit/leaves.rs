@@ -1,7 +1,10 @@
 //! The functions that compiled code calls directly: see [`LeafCall`].
 
+use strum::VariantArray;
+
+use super::routines;
 use crate::classfile::arithmetic::{BinaryOp, MathFunction};
-use crate::compiler::abi::LeafCall;
+use crate::compiler::abi::{LeafCall, Routine};
 use crate::heap::Ref;
 use crate::runtime::arrays::{self, Place};
 
@@ -21,6 +24,7 @@ pub fn table<const N: usize>() -> [usize; N] {
     for (index, function) in MathFunction::ALL.into_iter().enumerate() {
         set(LeafCall::Math(function), functions[index] as _);
     }
+    Routine::VARIANTS.iter().for_each(|&routine| set(LeafCall::Routine(routine), routines::address(routine)));
     table
 }
 
@@ -55,7 +59,5 @@ extern "sysv64" fn array_copy(from: Ref, from_index: i32, to: Ref, to_index: i32
 unsafe extern "sysv64" fn mismatch(first: *const u8, second: *const u8, bytes: usize) -> isize {
     // SAFETY: compiled code passes two ranges that the JDK has checked, and the collector cannot run.
     let [first, second] = [first, second].map(|start| unsafe { std::slice::from_raw_parts(start, bytes) });
-    let blocks = first.as_chunks::<16>().0.iter().zip(second.as_chunks::<16>().0);
-    let equal = 16 * blocks.take_while(|(x, y)| x == y).count();
-    (equal..bytes).find(|&offset| first[offset] != second[offset]).map_or(-1, |offset| offset as isize)
+    routines::mismatch(first, second).map_or(-1, |offset| offset as isize)
 }

@@ -54,6 +54,7 @@ suite! { core:
     integer_edges
     interface_dispatch
     late_subclass
+    library_routines
     loop_limits
     memory_aliasing
     moving_references

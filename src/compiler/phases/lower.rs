@@ -5,9 +5,9 @@ use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp;
 use crate::compiler::abi;
 use crate::compiler::code::{DeoptReason, Trap};
-use crate::compiler::host::{Constant, Dispatch};
+use crate::compiler::host::{Constant, Dispatch, MethodId};
 use crate::compiler::ir::Comparison::{Equal, Less, LessOrEqual};
-use crate::compiler::ir::{Builder, Graph, Inputs, NodeId, ObjectStamp, Op, Stamp, Test, TypeTest};
+use crate::compiler::ir::{Access, Alias, Builder, Graph, Inputs, NodeId, ObjectStamp, Op, Stamp, Test, TypeTest};
 
 /// How likely the operand of a type test is taken to be null.
 const NULL_PROBABILITY: f32 = 0.05;
@@ -146,6 +146,37 @@ fn lower_type_test(graph: &mut Graph, user: NodeId, object: NodeId, test: TypeTe
     graph.set_condition(user, passes);
 }
 
+/// Loads the method that a call through a method handle comes to, so that it need not go through the VM.
+fn linked_method(graph: &mut Graph, invoke: NodeId, callee: MethodId) -> Option<NodeId> {
+    let host = graph.host;
+    let info = Some(host.method(callee)).filter(|info| info.is_native && info.is_trusted)?;
+    let (input, mut class, path): (_, _, &[&str]) = match (&*host.class(info.holder).name, &*info.name) {
+        ("java/lang/invoke/MethodHandle", "invokeBasic") => (0, info.holder, &["form", "vmentry", "vmTarget"]),
+        ("java/lang/invoke/MethodHandle", "linkToStatic" | "linkToSpecial") => (
+            graph.operands(invoke).len() - 1,
+            host.find_class(info.holder, b"Ljava/lang/invoke/MemberName;")?,
+            &["vmTarget"],
+        ),
+        _ => return None,
+    };
+    let follow = |name: &&str| {
+        let field = host.instance_fields(class).into_iter().find(|field| field.name == *name)?;
+        class = field.class.unwrap_or(class);
+        Some(field)
+    };
+    let fields: Vec<_> = path.iter().map(follow).collect::<Option<_>>()?;
+    let (start, mut builder) = (graph.input(invoke, input), Builder::before(graph, invoke));
+    let method = fields.iter().fold(start, |object, field| {
+        let load = Op::Load(Access::at(field.kind, field.offset as i32, Alias::Any));
+        builder.emit(load, &[object, NodeId::NONE, NodeId::NONE], Stamp::of(field.kind))
+    });
+    builder.continue_with(invoke);
+    if info.is_static {
+        graph.remove_input(invoke, input);
+    }
+    Some(method)
+}
+
 fn lower_invoke(graph: &mut Graph, invoke: NodeId) {
     let (call, layout) = (bind_invoke(graph, invoke), graph.host.layout().class);
     let receiver = graph.input(invoke, 0);
@@ -171,7 +202,7 @@ fn lower_invoke(graph: &mut Graph, invoke: NodeId) {
     };
     let method = match table.some() {
         Some(table) => graph.value(Op::Read { kind: Kind::Int, offset }, &[table, anchor]),
-        None => graph.int(call.method.0 as i32),
+        None => linked_method(graph, invoke, call.method).unwrap_or_else(|| graph.int(call.method.0 as i32)),
     };
     let is_recursive =
         call.dispatch == Dispatch::Direct && call.method == graph.request.method && graph.request.osr.is_none();

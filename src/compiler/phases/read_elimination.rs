@@ -102,7 +102,7 @@ fn visit(graph: &mut Graph, memory: &mut Memory, node: NodeId) {
             memory.retain(|entry| !may_overlap(graph, entry.cell, cell));
             graph.origin = graph.position(node);
             let value = graph.narrow(graph.input(node, 3), access.kind);
-            Entry { cell, value, survives_calls: is_set_for_good(graph, cell) }
+            Entry { cell, value, survives_calls: is_set_for_good(graph, cell, value) }
         }
         op => return op.kills().into_iter().for_each(|alias| kill(memory, alias)),
     };
@@ -120,10 +120,12 @@ fn may_overlap(graph: &Graph, a: Cell, b: Cell) -> bool {
 }
 
 /// Whether a cell is a final field of a new object that reflection cannot reach: one of `java.*` or of a lambda.
-fn is_set_for_good(graph: &Graph, cell: Cell) -> bool {
+fn is_set_for_good(graph: &Graph, cell: Cell, value: NodeId) -> bool {
+    // Materializing an object may store a field's default value, ahead of the constructor that sets it.
+    let is_assigned = || graph.state(cell.base).is_some() || graph.object_stamp(value).is_non_null;
     let Alias::Field(field) = cell.alias else { return false };
     let field = graph.field(field);
-    field.is_final && !field.is_static && graph.is_allocation(cell.base) && {
+    field.is_final && !field.is_static && graph.is_allocation(cell.base) && is_assigned() && {
         let name = graph.host.class(field.holder).name;
         name.starts_with("java/") || name.contains("$$Lambda")
     }

@@ -85,6 +85,7 @@ impl Graph<'_> {
                 let known = [
                     (layout.class.component, component.map_or(0, |component| component.0)),
                     (layout.class.element_kind, kind as u32),
+                    (layout.class.kind, self.host.class(self.as_class(input)?).kind as u32),
                 ];
                 known.into_iter().find(|&(at, _)| at == offset).map(|(_, value)| self.int(value as i32))
             }

@@ -1,11 +1,11 @@
 //! Intrinsics on classes and on object headers.
 
 use super::{Expansion, LIKELY};
-use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp;
+use crate::classfile::{self, Kind};
 use crate::compiler::abi::{HASH_SHIFT, MARK_OFFSET, RuntimeCall};
-use crate::compiler::host::{ClassId, ClassInfo, Constant};
-use crate::compiler::ir::{Access, Alias, Comparison, NodeId, ObjectStamp, Op, Path, Stamp, TypeTest};
+use crate::compiler::host::{ClassId, Constant, MethodInfo};
+use crate::compiler::ir::{Access, Alias, Comparison, NodeId, ObjectStamp, Op, Path, Stamp, Test, TypeTest};
 use crate::compiler::parser::Step;
 
 impl Expansion<'_, '_, '_> {
@@ -44,9 +44,10 @@ impl Expansion<'_, '_, '_> {
         self.join(&paths)
     }
 
-    fn property(&mut self, mirror: NodeId, has: fn(&ClassInfo) -> bool) -> Step<Option<NodeId>> {
-        let answer = self.constant_class(mirror).map(|class| has(&self.host.class(class)));
-        Ok(answer.map(|answer| self.int(answer.into())))
+    fn is_interface(&mut self, class: NodeId) -> Test {
+        let offset = self.host.layout().class.access;
+        let access = self.read(Kind::Char, class, offset);
+        !self.compare_with(Comparison::NoCommonBits, access, classfile::Access::INTERFACE.bits().into())
     }
 }
 
@@ -103,11 +104,49 @@ pub fn is_array(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>
 }
 
 pub fn is_primitive(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
-    at.property(arguments[0], |class| class.kind != Kind::Reference)
+    let (class, offset) = (at.class_in(arguments[0]), at.host.layout().class.kind);
+    let kind = at.read(Kind::Byte, class, offset);
+    let test = !at.compare_with(Comparison::Equal, kind, Kind::Reference as i64);
+    Ok(Some(at.boolean(test)))
 }
 
 pub fn is_interface(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
-    at.property(arguments[0], |class| class.is_interface)
+    let test = match at.constant_class(arguments[0]) {
+        Some(class) => {
+            let is_interface = at.host.class(class).is_interface;
+            at.truth(is_interface)
+        }
+        None => {
+            let class = at.class_in(arguments[0]);
+            at.is_interface(class)
+        }
+    };
+    Ok(Some(at.boolean(test)))
+}
+
+pub fn superclass(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let (class, offset) = (at.class_in(arguments[0]), at.host.layout().class.superclass);
+    let (is_interface, declared, none) = (at.is_interface(class), at.read(Kind::Int, class, offset), at.int(0));
+    let superclass = at.select(is_interface, none, declared);
+    let is_top = at.compare(Comparison::Equal, superclass, none);
+    let [top, inner] = at.branch(is_top, 0.1);
+    let mut paths = Vec::from_iter(top.map(|control| Path { control, value: at.constant(Constant::Null) }));
+    if let Some(control) = inner {
+        let slot = Op::Read { kind: Kind::Int, offset: at.host.layout().class.mirror_slot };
+        let slot = at.value(slot, &[superclass, control]);
+        paths.push(Path { control, value: at.read(Kind::Reference, slot, 0) });
+    }
+    Ok(at.join(&paths))
+}
+
+/// Known where the method that asks has been inlined, unless its caller may be a frame that the VM would skip.
+pub fn caller_class(at: &mut Expansion, _: &[NodeId]) -> Step<Option<NodeId>> {
+    let (host, caller) = (at.host, at.call_chain(at.origin).nth(1));
+    let is_ordinary = |caller: &MethodInfo| {
+        !caller.is_trusted && !host.class(caller.holder).name.starts_with("jdk/internal/reflect/")
+    };
+    let caller = caller.map(|position| host.method(at.method_at(position))).filter(is_ordinary);
+    Ok(caller.map(|caller| at.constant(Constant::Object(host.mirror(caller.holder)))))
 }
 
 pub fn component_type(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {

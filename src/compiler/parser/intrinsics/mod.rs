@@ -9,10 +9,10 @@ use super::checks::LIKELY;
 use super::{Caller, Method, Step, Stop, survivor};
 use crate::classfile::arithmetic::{BinaryOp, MathFunction};
 use crate::classfile::{Kind, descriptor};
-use crate::compiler::abi::LeafCall;
+use crate::compiler::abi::{LeafCall, Routine};
 use crate::compiler::code::DeoptReason;
 use crate::compiler::host::{Constant, Host, MethodInfo};
-use crate::compiler::ir::{Builder, CallSite, NodeId, ObjectStamp, Op, Path, Stamp, Test, UnaryOp};
+use crate::compiler::ir::{Builder, CallSite, Comparison, NodeId, ObjectStamp, Op, Path, Stamp, Test, UnaryOp};
 
 /// Builds an intrinsic and answers with its value. It may decline with `None`, but only before it has built anything.
 type Expander = fn(&mut Expansion, &[NodeId]) -> Step<Option<NodeId>>;
@@ -26,6 +26,7 @@ pub enum Intrinsic {
     Memory(memory::Operation),
     /// A call through a method handle.
     Link,
+    Routine(Routine),
     Custom(Expander),
 }
 
@@ -80,6 +81,8 @@ fn find(class: &str, name: &str, descriptor: &[u8]) -> Option<Intrinsic> {
         ("java/lang/Class", "isArray", _) => Custom(classes::is_array),
         ("java/lang/Class", "isPrimitive", _) => Custom(classes::is_primitive),
         ("java/lang/Class", "isInterface", _) => Custom(classes::is_interface),
+        ("java/lang/Class", "getSuperclass", _) => Custom(classes::superclass),
+        ("jdk/internal/reflect/Reflection", "getCallerClass", _) => Custom(classes::caller_class),
         ("java/lang/Class", "getComponentType", _) => Custom(classes::component_type),
         ("java/lang/reflect/Array", "newArray", _) => Custom(arrays::new_array),
         ("java/lang/reflect/Array", "getLength", _) => Custom(arrays::length),
@@ -88,6 +91,13 @@ fn find(class: &str, name: &str, descriptor: &[u8]) -> Option<Intrinsic> {
         }
         ("jdk/internal/util/Preconditions", "checkIndex", _) => Custom(arrays::check_index),
         ("jdk/internal/util/ArraysSupport", "vectorizedMismatch", _) => Custom(arrays::mismatch),
+        ("java/lang/StringLatin1", "equals", _) => Intrinsic::Routine(Routine::Equals),
+        ("java/lang/StringLatin1", "compareTo", b"([B[B)I") => Intrinsic::Routine(Routine::CompareLatin1),
+        ("java/lang/StringLatin1", "indexOfChar", b"([BIII)I") => Intrinsic::Routine(Routine::IndexOfByte),
+        ("java/lang/StringLatin1", "indexOf", b"([BI[BII)I") => Intrinsic::Routine(Routine::IndexOfBytes),
+        ("java/lang/StringLatin1", "inflate", b"([BI[CII)V") => Intrinsic::Routine(Routine::Inflate),
+        ("java/lang/StringUTF16", "compress", b"([CI[BII)I") => Intrinsic::Routine(Routine::Compress),
+        ("java/lang/StringCoding", "hasNegatives", _) => Intrinsic::Routine(Routine::HasNegatives),
         ("java/lang/StringUTF16", "getChar" | "putChar", _) => Custom(memory::char_in_bytes),
         ("java/lang/ref/Reference", "reachabilityFence", _) => Fixed(Op::KeepAlive),
         ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0", _) => Custom(memory::refers_to),
@@ -137,6 +147,7 @@ pub fn expand<'h>(
         Intrinsic::Fixed(op) => Ok(expansion.fixed(op, &arguments[usize::from(!info.is_static)..])),
         Intrinsic::Memory(operation) => Ok(operation.expand(&mut expansion, &arguments[1..])),
         Intrinsic::Link => return handles::link(caller, call, method, arguments),
+        Intrinsic::Routine(routine) => expansion.routine(routine, arguments),
         Intrinsic::Custom(expander) => expander(&mut expansion, arguments).transpose()?,
     };
     let slow_paths = expansion.slow_paths;
@@ -176,6 +187,16 @@ impl Expansion<'_, '_, '_> {
         let inputs = if let (Op::Leaf(_), &[x]) = (op, arguments) { &[x, x] } else { arguments };
         let node = self.emit(op, inputs, stamp);
         if stamp == Stamp::Void { NodeId::NONE } else { node }
+    }
+
+    fn routine(&mut self, routine: Routine, arguments: &[NodeId]) -> Step<NodeId> {
+        let answer = self.emit(Op::Leaf(LeafCall::Routine(routine)), arguments, Stamp::of(Kind::Int));
+        let is_done = !self.compare_with(Comparison::Equal, answer, Routine::DECLINED.into());
+        self.require(is_done)?;
+        if routine.writes() {
+            self.side_effect();
+        }
+        Ok(if self.result_stamp() == Stamp::Void { NodeId::NONE } else { answer })
     }
 
     /// Leaves the case where a test fails to the method itself, and answers with the anchor. Nothing with a side effect

@@ -87,7 +87,7 @@ impl LoopView<'_> {
         let merge = graph.next(end);
         let phis: Inputs = graph.phis(merge).collect();
         let values = self.copy_phi_values(graph, round, &phis, end);
-        if !round.copies.contains_key(&merge) {
+        if round.copy_of(merge).is_none() {
             let copy = graph.add(graph.op(merge), &[], Stamp::Void);
             round.copies.insert(merge, copy);
             round.copies.extend(phis.iter().map(|&phi| (phi, graph.add(Op::Phi, &[copy], graph.stamp(phi)))));
