@@ -75,24 +75,26 @@ fn explain(jit: &Jit, request: Request) -> Vec<String> {
 }
 
 fn why(jit: &Jit, method: MethodRef, fate: Option<&Fate>) -> String {
+    let word = shell_word(&method.to_string());
     match fate {
         Some(Fate::Refused(reason)) => format!("could not be compiled: {reason}."),
         Some(Fate::InlinedInto(caller)) => format!(
-            "was only inlined, into {caller}. Ask for that method, or add -XX:CompileCommand=dontinline,{method}."
+            "was only inlined, into {caller}. Ask for that method, or add -XX:CompileCommand=dontinline,{word}."
         ),
         _ if method.code.is_empty() => "has no bytecode, being native or abstract. Ask for another method.".into(),
         _ if !Translation::is_within_limits(method) => "has too many local variables to be compiled.".into(),
         _ if !jit.may_compile(method) => {
             "may not be compiled. Change -XX:CompileOnly or -XX:CompileCommand to allow it.".into()
         }
-        _ if calls(method) == 0 => format!("never ran. Compile it without running the program: --compile={method}."),
-        _ => format!(
-            "never got hot, with {} of {} calls. {}",
-            calls(method),
-            jit.threshold(),
-            sooner(&method.to_string())
-        ),
+        _ if calls(method) == 0 => format!("never ran. Compile it without running the program: --compile={word}."),
+        _ => format!("never got hot, with {} of {} calls. {}", calls(method), jit.threshold(), sooner(&word)),
     }
+}
+
+/// A remedy is pasted into a shell, and names such as `Outer$Inner::<init>` mean something there.
+fn shell_word(text: &str) -> String {
+    let is_plain = text.chars().all(|letter| letter.is_alphanumeric() || "._:".contains(letter));
+    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 fn sooner(method: &str) -> String {
@@ -115,10 +117,13 @@ fn explain_mismatch(pattern: &MethodPattern) -> String {
         let mut starts = (1..class.name.len()).filter(|&start| b"/$".contains(&class.name[start - 1]));
         starts.any(|start| pattern.matches_class(&class.name[start..]))
     };
+    // The last dot of `java.util.List` is taken to begin a method's name.
+    let whole = pattern.in_java_spelling().replace("::", ".");
     match named[..] {
         _ if !overloads.is_empty() => format!("the descriptor differs. Choose from {overloads}."),
         [class] => format!("{class} declares only {}.", offer(methods().map(|method| text(method.name).into()))),
         [_, ..] => "no loaded class of that name declares it. Check the method's name.".into(),
+        [] if classes.iter().any(|class| class.to_string() == whole) => format!("for a class, write {whole}::*."),
         [] => match offer(classes.iter().filter(ends_alike).map(ToString::to_string)) {
             names if names.is_empty() => "no such class was loaded. Check its name, with its package.".into(),
             names => format!("no such class was loaded. Give its full name: {names}."),

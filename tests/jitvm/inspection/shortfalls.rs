@@ -14,6 +14,7 @@ fn a_wrong_name_is_met_with_the_right_ones() {
     check("--print-ir=Shop::total", "--print-ir=Shop::total matched no method", "full name: shop.Shop.");
     check("--explain=shop.Shop::totl", "--explain=shop.Shop::totl matched no method", "tax, total");
     check("-XX:CompileCommand=print,shop.Shop::total(I)I", "the descriptor differs", "total([I)I");
+    check("--print-ir=shop.Shop", "matched no method", "write shop.Shop::*.");
     check("--dump-graphs=Nowhere::*", "no such class was loaded", "with its package");
     check("-XX:+PrintAssembly -XX:CompileOnly=Item::*", "-XX:CompileOnly=Item::* matched no method", "Check its name");
 }
@@ -22,6 +23,7 @@ fn a_wrong_name_is_met_with_the_right_ones() {
 fn a_method_that_was_not_compiled_has_its_reason() {
     check("--print-ir=shop.Shop::rare", "never got hot, with 2 of 1500 calls", "--compile=shop.Shop::rare");
     check("--print-ir=shop.Shop::cold", "never ran", "--compile=shop.Shop::cold");
+    check("--print-ir=shop.Shop::<init>", "never ran", "--compile='shop.Shop::<init>'");
     check("--print-ir=shop.Shop::foreign", "native or abstract", "another method");
     check("--print-ir=*::tax -XX:CompileCommand=exclude,*::tax", "may not be compiled", "CompileCommand");
     check("--print-ir=*::tax -Xint", "nothing is compiled", "-Xint");
