@@ -4,6 +4,9 @@ use std::fmt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
+use fastrand::Rng;
+use jitvm::compiler::optional_phases;
+
 use super::oracle::DRIVERS;
 use crate::support::{Program, jitvm, run};
 
@@ -14,16 +17,23 @@ const COMPILE_ONLY: &str = "-XX:CompileOnly=Fuzz*::*,java/lang/Object::*,java/la
 
 pub const COMPILED_MODES: u64 = 6;
 
-/// The options for one of the ways to compile.
+/// The options for one of the ways to compile. The seed may add some that change what the later phases get to see.
 pub fn compiled_mode(number: u64, seed: u64) -> String {
-    match number % COMPILED_MODES {
+    let mut options = match number % COMPILED_MODES {
         0 => format!("{HOT}25"),
         1 => format!("{HOT}25 --stress=deopt:{seed}"),
-        2 => format!("-Xcomp --verify-ir {COMPILE_ONLY}"),
+        2 => format!("-Xcomp --verify-ir -XX:CompileCommand=quiet {COMPILE_ONLY}"),
         3 => format!("{HOT}25 --stress=gc"),
-        4 => format!("{HOT}12 --baseline-cpu"),
-        _ => format!("{HOT}20 -XX:CompileCommand=dontinline,Fuzz*::method*"),
-    }
+        4 => format!("{HOT}12"),
+        _ => format!("{HOT}20 --stress=gc,deopt:{seed}"),
+    };
+    let mut random = Rng::with_seed(seed);
+    let phases: Vec<&str> = optional_phases().collect();
+    let without_phase = format!(" --disable-phase={}", random.choice(phases).unwrap());
+    let extras =
+        [" -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Fuzz*::method*", " --baseline-cpu", &without_phase];
+    options.extend(extras.into_iter().filter(|_| random.u8(..4) == 0));
+    options
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,7 +96,7 @@ impl Vm {
         coverage: &mut Coverage,
     ) -> Option<Fault> {
         let mut command = jitvm();
-        command.args(options.split(' ')).args(["-XX:+PrintCompilation", "-XX:CompileCommand=quiet", "-cp"]);
+        command.args(options.split(' ')).args(["-XX:+PrintCompilation", "-cp"]);
         command.arg(std::env::join_paths([folder, &self.driver]).unwrap()).arg("Batch");
         command.args(expected.iter().filter_map(|line| line.split(' ').next()));
         // Processor time, unlike the clock, does not depend on what else the machine does.

@@ -12,7 +12,7 @@ const ROUND_STEPS: usize = 4000;
 const RECURSIVE_CALLS: usize = 15;
 
 /// Members that a program gets if it mentions their name. One may mention those below it.
-const HELPERS: [(&str, &str); 5] = [
+const HELPERS: [(&str, &str); 6] = [
     (
         "kindOf",
         "static int kindOf(RuntimeException e) {\n\
@@ -27,6 +27,7 @@ const HELPERS: [(&str, &str); 5] = [
         "atomic",
         "static final java.util.concurrent.atomic.AtomicInteger atomic = new java.util.concurrent.atomic.AtomicInteger();\n",
     ),
+    ("litter", "static long[] litter;\n"),
     ("escaped", "static Object escaped;\n"),
     ("Op", "interface Op {\nint apply(int x);\ndefault int twice(int x) { return apply(apply(x)); }\n}\n"),
 ];
@@ -254,7 +255,8 @@ impl Generator {
 
     /// Calls a method once in each round, so that it is compiled as a whole.
     fn many_calls(&mut self) -> Tree {
-        let statements = self.random.usize(4..=11);
+        // A large method has more live values than there are registers.
+        let statements = if self.one_in(16) { 36 } else { self.random.usize(4..=10) };
         let method = self.method(statements, ROUND_STEPS);
         tree![Sort::Lines; format!("for (round = 0; round < {ROUNDS}; round++) {{\n"), self.call_from_run(&method), "}\n"]
     }

@@ -18,6 +18,7 @@ pub enum Statement {
     Call,
     Jump,
     Throw,
+    Litter,
     Branch,
     Region,
     Switch,
@@ -29,9 +30,9 @@ use Statement::*;
 
 /// The common kinds are listed more than once.
 impl Statement {
-    const SIMPLE: [Statement; 13] = [
+    const SIMPLE: [Statement; 14] = [
         Assignment, Assignment, Update, Update, Update, HeapEffect, HeapEffect, Objects, Local, Digest, Call, Jump,
-        Throw,
+        Throw, Litter,
     ];
     const COMPOUND: [Statement; 12] =
         [Branch, Branch, Branch, Region, Region, Region, Switch, Loop, Loop, Loop, Loop, Loop];
@@ -173,6 +174,7 @@ impl Generator {
                 Call => self.affordable_method(|_| true).map(|method| self.local_from_call(&method, "($I & 3)")),
                 Jump => self.jump(),
                 Throw => self.fill_any(Sort::Lines, of, THROWS, 1),
+                Litter => self.litter(),
                 Branch => self.fill_any(Sort::Lines, of, BRANCHES, DEPTH),
                 Region => self.fill_any(Sort::Lines, of, REGIONS, 1),
                 Switch => Some(self.switch()),
@@ -194,6 +196,13 @@ impl Generator {
         let (name, access) = (self.name("v"), if self.one_in(4) { Access::Final } else { Access::Assignable });
         self.body.declare(&name, of, access);
         tree![Sort::Lines; format!("{of} {name} = "), value, ";\n"]
+    }
+
+    /// Under `--stress=gc`, about one in eight of these collects.
+    fn litter(&mut self) -> Option<Tree> {
+        const STEPS: usize = 300;
+        self.can_afford(STEPS).then(|| self.spend(STEPS))?;
+        Some(tree![Sort::Lines; "litter = new long[4000];\n"])
     }
 
     fn jump(&mut self) -> Option<Tree> {
