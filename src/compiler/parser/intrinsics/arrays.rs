@@ -93,6 +93,15 @@ pub fn clone(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
         at.move_elements(kind, [object, zero], [copy, zero], length);
         return Ok(Some(copy));
     }
+    let element = at.object_stamp(object).class.and_then(|class| at.host.class(class).component);
+    if element.is_some_and(|element| at.host.class(element).kind == Kind::Reference) {
+        let (class, length, zero) = (at.value(Op::ClassOf, &[object]), at.value(Op::ArrayLength, &[object]), at.int(0));
+        let stamp = at.stamp(object);
+        // A new array needs no card marks.
+        let copy = at.emit(Op::NewArray(Kind::Reference), &[class, length, state], stamp);
+        at.move_elements(Kind::Reference, [object, zero], [copy, zero], length);
+        return Ok(Some(copy));
+    }
     let Some(cloneable) = at.host.find_class(at.method.info.holder, b"Ljava/lang/Cloneable;") else { return Ok(None) };
     let test = at.instance_of(object, TypeTest::subtype(cloneable));
     at.require(test)?;
