@@ -109,7 +109,9 @@ impl Collector<'_, '_> {
         let mut profile = self.graph.host.profile(self.graph.method_at(position));
         let Some(SiteProfile::Types(types)) = profile.sites.remove(&position.bci) else { return None };
         let share = |count: u32| 100.0 * f64::from(count) / types.total() as f64;
-        let named = types.classes.iter().map(|&(class, count)| (class_name(self.graph, class), count));
+        // A lambda's number tells it from the others, without its address.
+        let name = |class| class_name(self.graph, class).split("+0x").next().unwrap_or_default().to_owned();
+        let named = types.classes.iter().map(|&(class, count)| (name(class), count));
         let shares = named.chain((types.others > 0).then(|| ("others".into(), types.others)));
         let shares: Vec<String> = shares.map(|(name, count)| format!("{name} {:.0}%", share(count))).collect();
         (!shares.is_empty()).then(|| format!(" ({})", shares.join(", ")))

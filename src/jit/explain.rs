@@ -72,19 +72,27 @@ impl Explanation {
                 format!("{method}, {count} times in all, for its loops and after each deoptimization"),
             );
         }
-        lines.iter().fold(String::new(), |mut out, Line { file, number, label, text }| {
-            let _ = writeln!(out, "{file}:{number}: {label}: {text}");
+        // What holds for a method itself need not be said again for each place where it is inlined.
+        let mut lines = Vec::from_iter(lines);
+        lines.dedup_by(|line, first| {
+            first.inlined_into.is_none() && Line { inlined_into: None, ..line.clone() } == *first
+        });
+        lines.iter().fold(String::new(), |mut out, Line { file, number, label, text, inlined_into }| {
+            let place = inlined_into.as_ref().map_or(String::new(), |caller| format!(" [where inlined into {caller}]"));
+            let _ = writeln!(out, "{file}:{number}: {label}: {text}{place}");
             out
         })
     }
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Line {
     file: String,
     number: u16,
     label: &'static str,
     text: String,
+    /// The compiled method, if that is another one.
+    inlined_into: Option<String>,
 }
 
 impl Line {
@@ -96,10 +104,14 @@ impl Line {
         if innermost != method {
             let _ = write!(text, " [in {innermost}]");
         }
-        if compiled != method {
-            let _ = write!(text, " [where inlined into {compiled}]");
-        }
-        Some(Line { file: source_file(method), number: method.line_number(bci).unwrap_or(0), label, text })
+        let inlined_into = (compiled != method).then(|| compiled.to_string());
+        Some(Line {
+            file: source_file(method),
+            number: method.line_number(bci).unwrap_or(0),
+            label,
+            text,
+            inlined_into,
+        })
     }
 }
 

@@ -16,6 +16,9 @@ const MOST_DEPTH: usize = 24;
 const MOST_FORCED_DEPTH: usize = 64;
 /// How often a method may be inlined into itself.
 const MOST_RECURSION: usize = 1;
+/// While a compilation has fewer bytes of code than this, calls are most of its time, and it may recurse further.
+const SMALL_COMPILATION: u32 = 500;
+const MOST_SMALL_RECURSION: usize = 3;
 /// Nothing at all is inlined into a graph of this many nodes.
 const MOST_NODES: usize = 40_000;
 
@@ -70,13 +73,14 @@ pub fn bind(graph: &mut Graph, call: &mut CallSite, receiver: &mut NodeId) -> bo
 pub fn inlining_obstacle(graph: &Graph, callee: &Method) -> Option<&'static str> {
     let callers = || graph.call_chain(graph.origin).map(|position| graph.method_at(position));
     let is_forced = callee.info.inlining == InlineHint::Always;
+    let most_recursion = if graph.bytecode_size < SMALL_COMPILATION { MOST_SMALL_RECURSION } else { MOST_RECURSION };
     Some(match callee.info.inlining {
         InlineHint::Never(reason) => reason,
         _ if callee.info.is_native => "native method",
         _ if callee.info.is_abstract => "abstract method",
         _ if graph.id_limit() > MOST_NODES || graph.scopes.len() > MOST_NODES => "the graph is too large",
         _ if callers().count() > if is_forced { MOST_FORCED_DEPTH } else { MOST_DEPTH } => "too deep",
-        _ if !is_forced && callers().filter(|&caller| caller == callee.id).count() > MOST_RECURSION => {
+        _ if !is_forced && callers().filter(|&caller| caller == callee.id).count() > most_recursion => {
             "recursion too deep"
         }
         _ => return None,
