@@ -14,6 +14,7 @@ pub fn run(graph: &mut Graph, countdown: i32) {
     for node in graph.ids_since(0) {
         let place = match graph.op(node) {
             Op::Start => graph.next(node),
+            Op::Guard { .. } if tests_an_effect(graph, node) => continue,
             Op::Guard { .. } | Op::Poll => node,
             _ => continue,
         };
@@ -28,4 +29,10 @@ pub fn run(graph: &mut Graph, countdown: i32) {
         builder.guard(has_run_out.negated_if(true), trap, state);
         builder.continue_with(place);
     }
+}
+
+/// Such a guard's state is from before the leaf call, and so is right only if the call has failed and done nothing.
+fn tests_an_effect(graph: &Graph, guard: NodeId) -> bool {
+    let is_effect = |op: Op| matches!(op, Op::Leaf(_)) && op.kills().is_some();
+    graph.inputs(graph.input(guard, 0)).iter().any(|&input| is_effect(graph.op(input)))
 }
