@@ -13,7 +13,7 @@ use super::tree::Tree;
 use super::vm::{COMPILED_MODES, Coverage, Fault, Vm, compiled_mode};
 
 /// Enough programs to make a VM's start-up negligible.
-const LARGEST_BATCH: u64 = 250;
+const LARGEST_BATCH: u64 = 400;
 
 pub struct Campaign {
     oracle: Oracle,

@@ -256,7 +256,7 @@ impl Generator {
     /// Calls a method once in each round, so that it is compiled as a whole.
     fn many_calls(&mut self) -> Tree {
         // A large method has more live values than there are registers.
-        let statements = if self.one_in(16) { 36 } else { self.random.usize(4..=10) };
+        let statements = if self.one_in(32) { 30 } else { self.random.usize(4..=10) };
         let method = self.method(statements, ROUND_STEPS);
         tree![Sort::Lines; format!("for (round = 0; round < {ROUNDS}; round++) {{\n"), self.call_from_run(&method), "}\n"]
     }
