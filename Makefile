@@ -5,7 +5,7 @@
 #
 # Each installs the Debian packages that it lacks.
 
-.PHONY: demo test lint bench fuzz jdk rust graphviz shellcheck
+.PHONY: demo test lint bench fuzz jdk rust graphviz shellcheck chromium
 .NOTPARALLEL:
 
 # The JDK in JAVA_HOME or on PATH if it is version 17, else Debian's.
@@ -14,6 +14,8 @@ is_jdk_17 = $(and $(wildcard $1/bin/javac),$(shell grep -s '^JAVA_VERSION="17[."
 export JAVA_HOME := $(firstword $(foreach home,$(CANDIDATES),$(if $(call is_jdk_17,$(home)),$(home))) \
 	/usr/lib/jvm/java-17-openjdk-amd64)
 JAVAC := $(JAVA_HOME)/bin/javac
+
+PAGE_TOOLS := tests/page/node_modules
 
 APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -qq
 # $(call need,COMMAND,PACKAGES)
@@ -30,11 +32,11 @@ demo: rust jdk graphviz
 	dot -Tsvg -O graphs/[0-9]*-Demo.workload/*.dot
 	@echo "The graph after each phase:"; ls graphs/[0-9]*-Demo.workload/*.svg
 
-test: lint graphviz
+test: lint graphviz chromium
 	cargo test
 
 # The test programs fall through switches on purpose, and none is ever read back by another version.
-lint: rust jdk shellcheck
+lint: rust jdk shellcheck $(PAGE_TOOLS)
 	@{ cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || \
 		{ echo "rustfmt or clippy is missing: installing both"; rustup component add rustfmt clippy; }
 	cargo fmt --check
@@ -44,6 +46,7 @@ lint: rust jdk shellcheck
 			-d target/lint $$folder/*.java || exit; \
 	done
 	shellcheck .ci/run
+	npm run --prefix tests/page --silent lint
 
 bench: rust jdk
 	cargo bench --bench compare -- $(ONLY)
@@ -64,3 +67,10 @@ graphviz:
 
 shellcheck:
 	$(call need,shellcheck,shellcheck)
+
+chromium:
+	$(call need,chromium,chromium)
+
+$(PAGE_TOOLS): tests/page/package-lock.json
+	$(call need,npm,npm)
+	npm ci --prefix tests/page --no-audit --no-fund

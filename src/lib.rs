@@ -9,4 +9,5 @@ pub mod heap;
 pub mod interpreter;
 pub mod jdk;
 pub mod jit;
+pub mod report;
 pub mod runtime;

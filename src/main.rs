@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use jitvm::cli::{self, Command, Launch};
-use jitvm::{jdk, jit};
+use jitvm::{jdk, jit, report};
 
 fn main() -> ExitCode {
     let written = match cli::parse(std::env::args_os().skip(1)) {
@@ -18,10 +18,18 @@ fn main() -> ExitCode {
 
 /// Returns only if the VM cannot start.
 fn run(launch: Launch) -> cli::Error {
+    if let Err(error) = report::install(launch.report, jit::locate) {
+        return cli::Error::new(error.to_string(), "Name a file in a folder that exists and that you may write to.");
+    }
     let instead_of_main = (!launch.jit.compile.is_empty()).then_some(jit::compile_requested as _);
-    let hooks = jdk::Hooks { before_main: jit::activate, instead_of_main, before_exit: jit::finish };
+    let hooks = jdk::Hooks { before_main: jit::activate, instead_of_main, before_exit };
     let Err(error) = jit::install(launch.jit).and_then(|()| jdk::launch(launch.jdk, launch.options, hooks));
     cli::Error::new(format!("cannot reserve the VM's memory: {error}"), "Raise the limit that `ulimit -v` shows.")
+}
+
+fn before_exit() {
+    jit::finish();
+    report::finish();
 }
 
 fn fail(error: cli::Error) -> ExitCode {

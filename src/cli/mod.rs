@@ -12,7 +12,7 @@ use std::fmt;
 
 use crate::jdk::locate::LocateError;
 use crate::jdk::{self, Jdk};
-use crate::jit;
+use crate::{jit, report};
 
 pub const HELP: &str = include_str!("help.txt");
 pub const VERSION: &str = concat!("jitvm ", env!("CARGO_PKG_VERSION"));
@@ -29,6 +29,7 @@ pub struct Launch {
     pub jdk: Jdk,
     pub options: jdk::Options,
     pub jit: jit::Options,
+    pub report: report::Options,
 }
 
 /// Reads the arguments that follow the program's name, and the environment.

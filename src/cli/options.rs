@@ -9,9 +9,12 @@ use super::{Command, Error, Launch, class_path, entry_point, text};
 use crate::jdk::options::Main;
 use crate::jdk::{self, Jdk};
 use crate::jit::options::{Action, CompileCommand, Format, Mode};
+use crate::report;
 use crate::{compiler, jit};
 
 const SEE_HELP: &str = "Run `jitvm --help` for the usage and the options.";
+
+const USUAL_SOURCE_FOLDERS: [&str; 3] = [".", "src", "src/main/java"];
 
 /// These choose or tune parts of HotSpot of which jitvm has one or none. No program can tell.
 const IDLE_OPTIONS: [&str; 2] = ["-server", "-client"];
@@ -45,6 +48,7 @@ pub(super) struct Parser {
     runs_jar: bool,
     vm: jdk::Options,
     jit: jit::Options,
+    report: report::Options,
 }
 
 impl Parser {
@@ -55,6 +59,7 @@ impl Parser {
             runs_jar: false,
             vm: Default::default(),
             jit: Default::default(),
+            report: Default::default(),
         }
     }
 
@@ -78,7 +83,7 @@ impl Parser {
     }
 
     fn finish(self, target: Option<String>) -> Result<Command, Error> {
-        let Parser { rest, mut class_path, runs_jar, mut vm, mut jit } = self;
+        let Parser { rest, mut class_path, runs_jar, mut vm, mut jit, mut report } = self;
         if vm.initial_heap.zip(vm.max_heap).is_some_and(|(initial, max)| initial > max) {
             return Err(Error::new("the initial heap is larger than the maximum heap", "Lower -Xms or raise -Xmx."));
         }
@@ -101,7 +106,12 @@ impl Parser {
         };
         vm.class_path = class_path.unwrap_or_else(|| ".".into());
         vm.arguments = rest.collect();
-        Ok(Command::Run(Box::new(Launch { jdk, options: vm, jit })))
+        if let (Some(_), Some(Main::Class(title) | Main::Jar(title))) = (&report.page, &vm.main) {
+            report.title.clone_from(title);
+            let usual = vm.class_path.split(':').chain(USUAL_SOURCE_FOLDERS).map(Into::into);
+            report.source_path.extend(usual.chain([jdk.home.join("lib/src.zip")]));
+        }
+        Ok(Command::Run(Box::new(Launch { jdk, options: vm, jit, report })))
     }
 
     fn option(&mut self, option: &str) -> Result<(), Error> {
@@ -161,6 +171,9 @@ impl Parser {
             "--dump-graphs" => |parser, value| value.pattern().map(|pattern| parser.jit.dump_graphs.push(pattern)),
             "--explain" => |parser, value| value.pattern().map(|pattern| parser.jit.explain.push(pattern)),
             "--dump-dir" => |parser, value| value.name().map(|folder| parser.jit.dump_dir = folder.into()),
+            "--report" => |parser, value| value.name().map(|file| parser.report.page = Some(file.into())),
+            "--source-path" => Parser::add_source_path,
+            "--log-json" => |parser, value| value.name().map(|file| parser.report.json_log = Some(file.into())),
             "--disable-phase" => Parser::disable_phases,
             "--stress" => Parser::stress,
             "--snapshot" => |parser, value| value.name().map(|file| parser.vm.snapshot = Some(file.into())),
@@ -227,6 +240,16 @@ impl Parser {
 
     fn set_class_path(&mut self, value: Value) -> Result<(), Error> {
         self.class_path = Some(value.text.into());
+        Ok(())
+    }
+
+    fn add_source_path(&mut self, value: Value) -> Result<(), Error> {
+        for root in std::env::split_paths(&value.name()?) {
+            if !root.exists() {
+                return Err(value.invalid("Name folders or archives that exist, with colons between them."));
+            }
+            self.report.source_path.push(root);
+        }
         Ok(())
     }
 

@@ -137,7 +137,18 @@ pub struct Trap {
 /// A trap invalidates the code, unless its failure was on record before the compilation began. Code for which there
 /// is no better form, such as that for a symbol that never resolves, therefore just keeps leaving to the interpreter.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize, strum::FromRepr,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::FromRepr,
+    strum::IntoStaticStr,
 )]
 #[repr(u8)]
 pub enum DeoptReason {

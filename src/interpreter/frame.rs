@@ -3,6 +3,8 @@
 
 use std::cell::Cell;
 use std::ptr::NonNull;
+use std::sync::atomic::Ordering::Release;
+use std::sync::atomic::compiler_fence;
 
 use super::Resumption;
 use super::code::{Code, Operand, Translation};
@@ -68,7 +70,7 @@ impl Frame {
     }
 
     #[inline(always)]
-    pub(super) fn method(self) -> MethodRef {
+    pub fn method(self) -> MethodRef {
         self.header().method
     }
 
@@ -174,6 +176,8 @@ impl FrameStack {
             place.write(header);
             Frame(place)
         };
+        // The sampler may look at the top frame at any moment.
+        compiler_fence(Release);
         self.top.set(Some(frame));
         frame
     }

@@ -10,6 +10,7 @@ use super::natives::{self, module};
 use super::{dispatcher, image, invoke, jni};
 use crate::classfile::names;
 use crate::heap::{CollectionKind, Report};
+use crate::report::{self, Event};
 use crate::runtime::exceptions::describe_loader;
 use crate::runtime::resolve::CallLink;
 use crate::runtime::services::{Library, NativeFunction};
@@ -28,6 +29,7 @@ impl Library for BootLibrary {
     }
 
     fn class_defined(&self, class: ClassRef) {
+        report::emit(|| Event::ClassLoaded { class: class.to_string(), source: source(class) });
         if options().verbose_class {
             log(format_args!("[class,load] {class} source: {}", source(class)));
         }
@@ -36,6 +38,8 @@ impl Library for BootLibrary {
     fn collected(&self, report: &Report) {
         static COUNT: AtomicU32 = AtomicU32::new(0);
         natives::management::record_collection(report);
+        let &Report { kind, duration: pause, bytes_before, bytes_after, .. } = report;
+        report::emit(|| Event::Collected { is_full: kind != CollectionKind::Young, pause, bytes_before, bytes_after });
         if report.references_pending {
             dispatcher::references_are_pending();
         }

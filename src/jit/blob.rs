@@ -135,6 +135,11 @@ impl Blob {
         owner(address).map(|owner| Blob(owner.load(Acquire) as usize))
     }
 
+    /// False for what [`Blob::containing`] makes of an address in the code arena that no blob has ever covered.
+    pub fn is_published(self) -> bool {
+        self.0 != 0
+    }
+
     #[inline]
     fn header(self) -> &'static Header {
         // SAFETY: a published blob starts with its header.

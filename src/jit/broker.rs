@@ -15,10 +15,12 @@ use crate::compiler::code::{OsrEntry, Request};
 use crate::compiler::host::MethodId;
 use crate::compiler::{self, Bailout};
 use crate::interpreter::profile;
+use crate::report::{self, Event};
 use crate::runtime::exceptions::fatal;
 use crate::runtime::{MethodRef, Root, Thread, threads};
 
 const MOST_THREADS: usize = 4;
+const STALE: &str = "a class that was loaded meanwhile broke an assumption";
 const COMPILER_STACK: usize = 32 << 20;
 
 #[derive(Clone, Copy)]
@@ -130,8 +132,15 @@ impl Broker {
 
     fn perform(&self, thread: &Thread, task: Task) {
         let options = &jit().options;
+        let (compilation, method) = (task.id, report::Method(task.method));
+        report::emit(|| Event::CompilationStarted { compilation, method, osr: task.osr.map(|osr| osr.bci) });
         let (started, mut watcher) = (Instant::now(), Watcher::new(options, &task));
         let outcome = compile_and_install(thread, task, &mut watcher);
+        report::emit(|| match &outcome {
+            &Ok((_, code_size)) => Event::CompilationInstalled { compilation, code_size },
+            Err(Failure::Stale) => Event::CompilationFailed { compilation, reason: STALE.into() },
+            Err(Failure::Permanent(reason)) => Event::CompilationFailed { compilation, reason: reason.clone() },
+        });
         if let Err(Failure::Permanent(reason)) = &outcome {
             log::compilation(&task, &format!("COMPILE SKIPPED: {reason}"));
             observer::refused(task.method, reason);

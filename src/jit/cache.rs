@@ -14,6 +14,7 @@ use super::frames::{self, CompiledFrame};
 use super::{hierarchy, log, stubs};
 use crate::compiler::code::{Assumption, CompiledCode, OsrEntry};
 use crate::heap::address_space::CODE;
+use crate::report::{self, Event};
 use crate::runtime::{ClassRef, Method, MethodRef, Root, Thread, stack};
 
 /// How much retired code makes it worth stopping the world to see which of it is still on a stack.
@@ -171,5 +172,6 @@ impl Contents {
         }
         super::policy::profile_again(&task);
         log::compilation(&task, "made not entrant");
+        report::emit(|| Event::MadeNotEntrant { compilation: task.id });
     }
 }

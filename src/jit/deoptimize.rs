@@ -1,6 +1,7 @@
 //! Replaces a compiled frame with interpreter frames. Nothing here lets the collector run.
 
 use super::blob::SiteState;
+use super::explain;
 use super::frames::CompiledFrame;
 use super::host::{class_of, method_of};
 use super::stress::Stress;
@@ -8,11 +9,12 @@ use super::stubs::Continuation;
 use super::{boxes, jit, policy};
 use crate::classfile::bytecode::{self, Instruction};
 use crate::classfile::{Kind, descriptor};
-use crate::compiler::code::{DeoptReason, Frame, Resume, Value, VirtualObject};
+use crate::compiler::code::{DeoptReason, Frame, Resume, Trap, Value, VirtualObject};
 use crate::compiler::host::Constant;
 use crate::heap::Ref;
 use crate::interpreter::profile::Event;
 use crate::interpreter::{Position, Resumption, push_resumed_frame};
+use crate::report;
 use crate::runtime::{Root, Slot, Thread};
 
 #[derive(Clone, Copy)]
@@ -47,6 +49,7 @@ pub fn deoptimize(thread: &Thread, frame: CompiledFrame, cause: Cause) -> Contin
         }
         _ => None,
     };
+    report::emit(|| describe(frame, cause, state.trap));
     if let Some((method, bci, event)) = failure {
         policy::speculation_failed(jit(), frame.blob, method_of(method), bci, event);
         if let Some(explanation) = &jit().explanation {
@@ -66,6 +69,17 @@ pub fn deoptimize(thread: &Thread, frame: CompiledFrame, cause: Cause) -> Contin
             Continuation::resuming_at(frame.own_return_slot())
         }
     }
+}
+
+fn describe(frame: CompiledFrame, cause: Cause, trap: Option<Trap>) -> report::Event {
+    let frames: Vec<_> = frame.blob.java_frames(frame.site).map(|at| report::Frame::new(at.method, at.bci)).collect();
+    let at = trap.map_or(frames[0], |trap| report::Frame::new(method_of(trap.method), trap.bci));
+    let (reason, cause) = match (cause, trap) {
+        (Cause::Trap, Some(trap)) => (trap.reason.into(), explain::cause(Event::Failure(trap.reason as u8))),
+        (Cause::Threw { .. }, _) if !frame.is_invalidated => ("Exception", explain::cause(Event::Exception)),
+        _ => ("Invalidated", "a class was loaded that breaks what this code assumed"),
+    };
+    report::Event::Deoptimized { compilation: frame.blob.id(), reason, cause, at, frames }
 }
 
 fn resumption(thread: &Thread, innermost: &Frame, cause: Cause) -> Resumption {

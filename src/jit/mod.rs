@@ -88,6 +88,12 @@ pub fn finish() {
     }
 }
 
+/// A [`report::Locate`](crate::report::Locate).
+pub fn locate(address: usize) -> Option<(u32, u32)> {
+    let blob = blob::Blob::containing(address).filter(|blob| blob.is_published())?;
+    Some((blob.id(), address.checked_sub(blob.entry())? as u32))
+}
+
 impl Tiering for Jit {
     fn stubs(&self) -> Stubs {
         stubs::table()

@@ -17,6 +17,11 @@ pub(super) fn threads() -> MutexGuard<'static, Vec<&'static Thread>> {
     THREADS.lock()
 }
 
+/// Whether the world is stopped, or is about to be.
+pub fn is_stop_requested() -> bool {
+    STOP_REQUESTED.load(Relaxed)
+}
+
 impl Thread {
     #[inline(always)]
     pub fn should_poll(&self) -> bool {

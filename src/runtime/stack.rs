@@ -1,6 +1,8 @@
 //! Walking a thread's stack, on which runs of interpreted and of compiled frames alternate.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
+use std::sync::atomic::Ordering::Release;
+use std::sync::atomic::compiler_fence;
 
 use super::services::tiering;
 use super::{MethodRef, Thread};
@@ -32,6 +34,8 @@ impl Thread {
     #[inline(always)]
     pub fn with_exit<T>(&'static self, registers: usize, interpreted: Option<Frame>, work: impl FnOnce() -> T) -> T {
         let exit = Exit { thread: self, registers, interpreted, outer: self.exit.get() };
+        // The sampler may look at any moment.
+        compiler_fence(Release);
         self.exit.set(&exit);
         let result = work();
         self.exit.set(exit.outer);
@@ -66,6 +70,24 @@ fn walk(thread: &Thread, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) ->
         tiering().map_or(ControlFlow::Continue(()), |tiering| tiering.walk(exit, visit))?;
     }
     interpreted.try_for_each(|frame| visit(frame.java_frame()))
+}
+
+/// What a signal handler can tell of its own thread, whose stack is in no state to be walked.
+pub struct Interrupted {
+    /// The native stack up to the call by which the interpreter left. It is empty while the interpreter runs.
+    pub foreign_frames: Range<usize>,
+    /// That of the interpreter's top frame.
+    pub method: Option<MethodRef>,
+}
+
+pub fn interrupted(thread: &Thread, stack_pointer: usize) -> Interrupted {
+    let (top, entry) = (thread.frames.top(), thread.context.entry_sp.get());
+    let foreign_frames = match exits(thread).next().filter(|exit| (stack_pointer..entry).contains(&exit.registers)) {
+        Some(exit) if exit.interpreted != top => 0..0,
+        Some(exit) => exit.registers..entry,
+        None => stack_pointer..entry,
+    };
+    Interrupted { foreign_frames, method: top.map(Frame::method) }
 }
 
 /// All frames, the innermost first.

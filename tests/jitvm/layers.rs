@@ -4,14 +4,15 @@ use std::fs;
 use std::path::Path;
 
 /// A module, and the paths that it must not name.
-const FORBIDDEN: [(&str, &[&str]); 8] = [
-    ("classfile", &["compiler", "heap", "runtime", "interpreter", "jit", "jdk", "cli"]),
-    ("compiler", &["heap", "runtime", "interpreter", "jit", "jdk", "cli"]),
-    ("heap", &["compiler", "jdk"]),
-    ("runtime", &["compiler", "jdk"]),
+const FORBIDDEN: [(&str, &[&str]); 9] = [
+    ("classfile", &["compiler", "heap", "runtime", "interpreter", "jit", "jdk", "report", "cli"]),
+    ("compiler", &["heap", "runtime", "interpreter", "jit", "jdk", "report", "cli"]),
+    ("heap", &["compiler", "jdk", "report"]),
+    ("runtime", &["compiler", "jdk", "report"]),
     ("interpreter", &["compiler::ir", "compiler::parser", "compiler::phases", "compiler::schedule"]),
     ("jit", &["compiler::phases"]),
     ("jdk", &["compiler"]),
+    ("report", &["compiler::phases", "jit", "jdk", "cli"]),
     ("cli", &[]),
 ];
 

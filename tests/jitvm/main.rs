@@ -10,6 +10,7 @@ mod layers;
 mod linkage;
 mod phases;
 mod programs;
+mod report;
 mod snapshot;
 mod stress;
 pub mod support;

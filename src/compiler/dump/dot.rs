@@ -61,6 +61,11 @@ impl NodeKind {
     }
 }
 
+/// What the legend calls the kind of node that has this op.
+pub fn kind_name(op: Op) -> &'static str {
+    NodeKind::of(op).name_and_colour().0
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum EdgeKind {
     Control,

@@ -8,8 +8,8 @@ mod machine_code;
 mod text;
 
 pub use bgv::Bgv;
-pub use dot::dot;
+pub use dot::{dot, kind_name};
 pub use inlining::inlining;
-pub use label::{class_name, label, method_name, printable, stamp_label};
+pub use label::{class_name, constant_label, label, method_name, printable, stamp_label};
 pub use machine_code::{assembly, elf, note_text};
 pub use text::text;

@@ -155,7 +155,7 @@ impl Code {
         }
         let mut starts =
             self.method.argument_kinds.iter().scan(0, |next, kind| Some(std::mem::replace(next, *next + kind.slots())));
-        match starts.position(|start| start == slot.into()).filter(|_| !self.may_be_assigned(bci, slot)) {
+        match starts.position(|start| start == usize::from(slot)).filter(|_| !self.may_be_assigned(bci, slot)) {
             Some(0) if !self.method.is_static() => "this".into(),
             Some(position) => format!("<parameter{}>", position + usize::from(self.method.is_static())),
             None => format!("<local{slot}>"),

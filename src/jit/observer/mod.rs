@@ -20,6 +20,7 @@ use super::{Options, jit, log};
 use crate::compiler::remarks::Remark;
 use crate::compiler::schedule::Schedule;
 use crate::compiler::{Observer, PhaseReport, dump};
+use crate::report::Recorder;
 use crate::runtime::MethodRef;
 
 /// Watches one compilation.
@@ -30,6 +31,7 @@ pub struct Watcher {
     prints_assembly: bool,
     /// Where the graphs go, if they are wanted.
     folder: Option<Folder>,
+    recorder: Option<Recorder>,
     phases: Vec<(&'static str, Duration)>,
 }
 
@@ -62,12 +64,16 @@ impl Watcher {
             prints_ir: options.print_ir.iter().any(selects),
             prints_assembly: options.print_assembly || options.patterns(Action::Print).any(selects),
             folder: options.dump_graphs.iter().any(selects).then(|| Folder::new(options, *task)),
+            recorder: Recorder::new(task.id, is_requested(options, task.method)),
             phases: Vec::new(),
         }
     }
 
     /// The compilation has ended, with its code at these addresses if that was installed.
     pub fn finish(&mut self, code: Option<Range<usize>>) {
+        if let Some(recorder) = self.recorder.take() {
+            recorder.finish(method_of);
+        }
         if let Some(folder) = self.folder.take() {
             folder.close();
         }
@@ -91,14 +97,17 @@ impl Watcher {
 
 impl Observer for Watcher {
     fn wants_origins(&self) -> bool {
-        self.prints_assembly
+        self.prints_assembly || self.recorder.is_some()
     }
 
     fn wants_remarks(&self) -> bool {
-        jit().explanation.is_some()
+        jit().explanation.is_some() || self.recorder.is_some()
     }
 
     fn remarks(&mut self, remarks: Vec<Remark>) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.remarks(&remarks);
+        }
         jit().explanation.as_ref().inspect(|explanation| explanation.compiled(&self.task, remarks));
     }
 
@@ -121,6 +130,9 @@ impl Observer for Watcher {
         }
         if generated.is_some() && self.options.requests().next().is_some() {
             self.record_fates(report);
+        }
+        if let Some(recorder) = &mut self.recorder {
+            recorder.after_phase(report);
         }
         self.phases.push((name, time));
     }
