@@ -163,7 +163,7 @@ impl World {
             }
         }
         if exact {
-            assert_eq!(self.vm.heap.used_bytes(), places.values().map(|object| object.words() * WORD).sum());
+            assert_eq!(self.vm.heap.used_bytes(), places.values().map(|object| object.words() * WORD).sum::<usize>());
         }
     }
 
