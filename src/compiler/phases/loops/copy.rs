@@ -11,6 +11,7 @@ use crate::compiler::ir::{BlockId, Builder, Graph, Inputs, NodeId, Op, Stamp};
 pub(super) struct Omit<'a> {
     /// A test that is known to pass.
     pub test: Option<&'a Counted>,
+    /// The loop's own. Those of the loops within it stay.
     pub polls: bool,
 }
 
@@ -37,7 +38,8 @@ impl LoopView<'_> {
         round.copies.insert(self.begin, builder.effect(Op::Anchor, &[]));
         let mut back_edges = Vec::new();
         for index in 1..self.body.len() {
-            let node = self.body[index].0;
+            let (node, block) = self.body[index];
+            let omits_poll = omit.polls && self.cfg[block].in_loop == Some(self.id);
             builder.origin = builder.position(node);
             if builder.op(node).is_merge() {
                 continue;
@@ -45,7 +47,7 @@ impl LoopView<'_> {
             builder.control = round.copies[&builder.predecessor(node)];
             let is_test = |node| omit.test.is_some_and(|test| test.split == node);
             let copy = match builder.op(node) {
-                op if is_test(node) || (op == Op::Poll && omit.polls) => builder.effect(Op::Anchor, &[]),
+                op if is_test(node) || (op == Op::Poll && omits_poll) => builder.effect(Op::Anchor, &[]),
                 Op::Begin(_) | Op::Catch if is_test(builder.predecessor(node)) => builder.control,
                 Op::Begin(_) | Op::Catch => continue,
                 Op::End if builder.next(node) == self.begin => {
