@@ -70,6 +70,7 @@ const deoptimizationRows = (compilation) =>
  */
 export function decisionsPane(compilation, startsWithDeoptimizations) {
   const rows = new Rows("Decisions");
+  const isRecorded = compilation.decisions.phases.length > 0;
   const tabs = [
     { name: "Inlining", build: inliningRows, absence: "The compiled code makes no calls." },
     { name: "Remarks", build: remarkRows, absence: "The compiler has nothing to remark." },
@@ -82,7 +83,19 @@ export function decisionsPane(compilation, startsWithDeoptimizations) {
   function open(index) {
     const built = tabs[index].build(compilation);
     for (const button of buttons) button.ariaSelected = String(button === buttons[index]);
-    rows.show(built.length ? built : [{ element: notice(tabs[index].absence) }]);
+    rows.show(
+      built.length
+        ? built
+        : [
+            {
+              element: notice(
+                isRecorded || tabs[index].build === deoptimizationRows
+                  ? tabs[index].absence
+                  : "Left out of this report.",
+              ),
+            },
+          ],
+    );
     rows.refresh();
   }
   open(startsWithDeoptimizations ? 2 : 0);
