@@ -62,7 +62,8 @@ mod tests {
 
     #[test]
     fn code_runs_and_its_room_is_reused() {
-        let start = 0x7000_0000;
+        // Past all of the VM's memory, which other tests in this process map.
+        let start = crate::heap::address_space::JDK_IMAGE.end;
         let mut memory = ExecutableMemory::at(start..start + 3 * GRANULE).unwrap();
         let returning = |value: u8| [0xb8, value, 0, 0, 0, 0xc3];
         // SAFETY: the code is `mov eax, value; ret`.
