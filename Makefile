@@ -72,5 +72,5 @@ chromium:
 	$(call need,chromium,chromium)
 
 $(PAGE_TOOLS): tests/page/package-lock.json
-	$(call need,npm,npm)
+	@command -v npm >/dev/null || { echo "npm is missing: install Node.js 26"; exit 1; }
 	npm ci --prefix tests/page --no-audit --no-fund

@@ -96,7 +96,7 @@ pub fn annotation_types(bytes: &[u8]) -> impl Iterator<Item = u16> {
 
 /// Skips named values. They nest to any depth, so this keeps its own stack.
 fn skip_elements(reader: &mut Reader, count: u16) -> Option<()> {
-    let mut open = smallvec::SmallVec::<[(u16, bool); 4]>::from_slice(&[(count, true)]);
+    let mut open = smallvec::SmallVec::<(u16, bool), 4>::from([(count, true)]);
     while let Some((remaining, named)) = open.pop() {
         let Some(remaining) = remaining.checked_sub(1) else { continue };
         open.push((remaining, named));

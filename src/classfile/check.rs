@@ -46,7 +46,7 @@ pub(super) fn class(class: &ClassFile) -> Check {
 
 /// `is_valid` answers `None` for an attribute that means nothing in this place. The others may not repeat.
 fn attributes(attributes: &[Attribute], is_valid: impl Fn(Attribute) -> Option<bool>) -> Check {
-    let mut seen = smallvec::SmallVec::<[&[u8]; 8]>::new();
+    let mut seen = smallvec::SmallVec::<&[u8], 8>::new();
     for &attribute in attributes {
         let Some(valid) = is_valid(attribute) else { continue };
         require!(valid, "illegal {} attribute", display(attribute.name));

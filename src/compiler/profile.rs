@@ -39,7 +39,7 @@ pub enum SiteProfile {
 #[derive(Clone, Debug, Default)]
 pub struct TypeProfile {
     /// The first few classes seen, the most frequent first.
-    pub classes: SmallVec<[(ClassId, u32); 4]>,
+    pub classes: SmallVec<(ClassId, u32), 4>,
     /// How many objects had some other class.
     pub others: u32,
     pub saw_null: bool,

@@ -50,7 +50,7 @@ pub struct Position {
 
 /// A node's id, label, stamp, scope, bytecode index, inputs and successors. Names would be most of the data.
 #[derive(Serialize)]
-struct Version(u32, u32, u32, u16, Bci, SmallVec<[Option<u32>; 4]>, SmallVec<[u32; 4]>);
+struct Version(u32, u32, u32, u16, Bci, SmallVec<Option<u32>, 4>, SmallVec<u32, 4>);
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 struct Label {
@@ -72,7 +72,7 @@ struct Flow {
 
 /// Its nodes, successors, loop and frequency. Until there is a schedule, only the fixed nodes are listed.
 #[derive(Clone, PartialEq, Serialize)]
-struct Block(SmallVec<[u32; 4]>, SmallVec<[u32; 4]>, Option<u32>, f32);
+struct Block(SmallVec<u32, 4>, SmallVec<u32, 4>, Option<u32>, f32);
 
 #[derive(Clone, PartialEq, Serialize)]
 struct Loop {

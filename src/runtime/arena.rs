@@ -158,7 +158,7 @@ impl<T> Default for List<T> {
 impl<T> List<T> {
     pub fn push(&self, value: T) {
         let item = keep(Item { value, next: Link::default() });
-        let _ = self.0.0.fetch_update(AcqRel, Acquire, |head| {
+        let _ = self.0.0.try_update(AcqRel, Acquire, |head| {
             item.next.0.store(head, Relaxed);
             Some(address(item))
         });

@@ -73,7 +73,7 @@ pub(super) fn implement_interfaces(class: ClassRef) {
             in_class.copied().unwrap_or_else(|| select_default(&interfaces, method))
         };
         let methods = interface.methods.iter().filter(|method| method.dispatch != Dispatch::Direct);
-        class.supertypes.implement(interface, methods.map(select).collect::<SmallVec<[_; 32]>>().into_iter());
+        class.supertypes.implement(interface, methods.map(select).collect::<SmallVec<_, 32>>().into_iter());
     }
 }
 
@@ -97,10 +97,10 @@ pub(super) fn maximally_specific(
     types: impl Iterator<Item = ClassRef>,
     name: &[u8],
     descriptor: &[u8],
-) -> SmallVec<[MethodRef; 4]> {
+) -> SmallVec<MethodRef, 4> {
     let declared =
         types.filter(|class| class.is_interface()).filter_map(|class| class.declared_method(name, descriptor));
-    let all: SmallVec<[MethodRef; 4]> = declared.filter(|method| is_virtual(method)).collect();
+    let all: SmallVec<MethodRef, 4> = declared.filter(|method| is_virtual(method)).collect();
     let is_overridden =
         |method: MethodRef| all.iter().any(|&other| other != method && other.holder().is_subtype_of(method.holder()));
     all.iter().copied().filter(|method| !is_overridden(method)).collect()

@@ -28,7 +28,7 @@ pub struct Call {
     registers: Registers,
     general_used: usize,
     xmm_used: usize,
-    stack: SmallVec<[Slot; 8]>,
+    stack: SmallVec<Slot, 8>,
 }
 
 /// `rax` and `xmm0`.

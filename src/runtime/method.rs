@@ -134,7 +134,7 @@ impl Method {
     pub(super) fn new(name: &'static [u8], descriptor: &'static [u8], access: Access, kind: MethodKind) -> Method {
         let receiver = (!access.contains(Access::STATIC)).then_some(Kind::Reference);
         let parameters = descriptor::parameters(descriptor).map(Kind::of);
-        let kinds: SmallVec<[Kind; 16]> = receiver.into_iter().chain(parameters).collect();
+        let kinds: SmallVec<Kind, 16> = receiver.into_iter().chain(parameters).collect();
         let argument_slots = kinds.iter().map(|kind| kind.slots() as u16).sum();
         Method {
             entry: Method::INTERPRETED.into(),
@@ -168,12 +168,12 @@ impl Method {
             None => MethodKind::Abstract,
         };
         let mut method = Method { hints, ..Method::new(declaration.name, declaration.descriptor, access, kind) };
-        let mut attributes = SmallVec::<[Attribute; 8]>::from_slice(&declaration.attributes);
+        let mut attributes = SmallVec::<Attribute, 8>::from(&declaration.attributes[..]);
         if let Some(code) = &declaration.code {
             (method.max_locals, method.max_stack) = (code.max_locals, code.max_stack);
             method.code = code.bytes;
             method.handlers = arena::copy(&code.handlers);
-            attributes.extend_from_slice(&code.attributes);
+            attributes.extend(&code.attributes);
         }
         method.attributes = arena::copy(&attributes);
         if kind == MethodKind::Native || hints.contains(Hints::INTRINSIC_CANDIDATE) {

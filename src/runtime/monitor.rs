@@ -136,8 +136,7 @@ fn acquire_contended(thread: &Thread) -> Ref {
             std::hint::spin_loop();
         }
         let mut waiters = queue(object);
-        if object.mark().fetch_update(AcqRel, Relaxed, |mark| (mark & LOCKED != 0).then_some(mark | CONTENDED)).is_ok()
-        {
+        if object.mark().try_update(AcqRel, Relaxed, |mark| (mark & LOCKED != 0).then_some(mark | CONTENDED)).is_ok() {
             waiters.push(Waiter { thread: current(), awaits_notify: false });
             drop(waiters);
             thread.await_signal(Status::Blocked, Signals::MONITOR, None);

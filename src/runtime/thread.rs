@@ -189,9 +189,9 @@ impl Thread {
         kinds: &[Kind],
         values: &[Slot],
         work: impl FnOnce() -> Result<()>,
-    ) -> Result<SmallVec<[Slot; 8]>> {
+    ) -> Result<SmallVec<Slot, 8>> {
         let hold = |(&kind, value): (&Kind, &Slot)| (kind == Kind::Reference).then(|| self.handle(value.to()));
-        let handles: SmallVec<[Option<Handle>; 8]> = kinds.iter().zip(values).map(hold).collect();
+        let handles: SmallVec<Option<Handle>, 8> = kinds.iter().zip(values).map(hold).collect();
         work()?;
         Ok(handles
             .iter()

@@ -37,7 +37,7 @@ pub fn slot_kinds(body: &Body, bci: Bci) -> Vec<Vec<SlotKind>> {
 /// used again is one in them all.
 pub fn references(states: &[Vec<SlotKind>], holds_address: impl Fn(usize, Bci) -> bool) -> impl Iterator<Item = usize> {
     let matches = |state: &&State| return_addresses(state).all(|(slot, address)| holds_address(slot, address));
-    let matching: smallvec::SmallVec<[&State; 2]> = states.iter().filter(matches).collect();
+    let matching: smallvec::SmallVec<&State, 2> = states.iter().filter(matches).collect();
     let slots = matching.first().map_or(0, |state| state.len());
     (0..slots).filter(move |&slot| matching.iter().all(|state| state.get(slot) == Some(&SlotKind::Reference)))
 }

@@ -32,7 +32,7 @@ impl<'a> Checker<'a> {
         let is_known = !in_interface || kind == InvokeKind::Interface || self.holder.major >= 52;
         require(is_known, "Direct call of an interface method in a class file older than version 52")?;
         self.check_trailing_bytes(bci, kind, method)?;
-        let parameters: SmallVec<[Type; 8]> = descriptor::parameters(method.descriptor).map(Type::of).collect();
+        let parameters: SmallVec<Type, 8> = descriptor::parameters(method.descriptor).map(Type::of).collect();
         parameters.iter().rev().try_for_each(|&parameter| self.pop(parameter).map(drop))?;
         match kind {
             InvokeKind::Static | InvokeKind::Dynamic => {}

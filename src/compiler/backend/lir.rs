@@ -239,8 +239,8 @@ impl Instruction {
 pub struct Block {
     /// In [`Function::instructions`].
     pub instructions: Range<usize>,
-    pub predecessors: SmallVec<[usize; 2]>,
-    pub successors: SmallVec<[usize; 2]>,
+    pub predecessors: SmallVec<usize, 2>,
+    pub successors: SmallVec<usize, 2>,
     pub phis: Vec<Value>,
     /// What this block gives to the phis of its successor.
     pub arguments: Vec<Value>,

@@ -267,7 +267,7 @@ pub enum Op {
     },
     Runtime {
         call: RuntimeCall,
-        arguments: SmallVec<[Source; 2]>,
+        arguments: SmallVec<Source, 2>,
         result: Option<Id>,
     },
     /// The poll at the entry is left out if the frame turns out not to need it.

@@ -19,9 +19,9 @@ pub struct Block {
     pub begin: NodeId,
     pub end: NodeId,
     /// In the order of a merge's ends, and so of its phis' values.
-    pub predecessors: SmallVec<[BlockId; 4]>,
+    pub predecessors: SmallVec<BlockId, 4>,
     /// In the order of the last node's successors.
-    pub successors: SmallVec<[BlockId; 4]>,
+    pub successors: SmallVec<BlockId, 4>,
     /// The immediate dominator. The first block has itself.
     pub dominator: BlockId,
     /// The innermost loop.

@@ -149,7 +149,7 @@ impl Graph<'_> {
                     self.detach_end(node);
                     if was_entry {
                         // The back edges will be found dead from within, and must not take the loop for alive.
-                        for back_edge in Inputs::from_slice(self.inputs(merge)) {
+                        for back_edge in Inputs::from(self.inputs(merge)) {
                             self.detach_end(back_edge);
                         }
                     }

@@ -14,7 +14,7 @@ use crate::compiler::host::{ClassId, Constant, Dispatch, FieldInfo, Host, Method
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(u32);
 
-pub type Inputs = SmallVec<[NodeId; 4]>;
+pub type Inputs = SmallVec<NodeId, 4>;
 
 #[derive(Clone, Copy, Debug)]
 pub struct CallSite {
@@ -242,7 +242,7 @@ impl<'h> Graph<'h> {
         let node = NodeId(self.nodes.len() as u32);
         self.nodes.push(Node {
             op,
-            inputs: Inputs::from_slice(inputs),
+            inputs: Inputs::from(inputs),
             uses: Inputs::new(),
             successors: Inputs::new(),
             predecessor: NodeId::NONE,

@@ -98,14 +98,12 @@ impl Step {
         matches!(self, Step::Broadcast { .. } | Step::Accumulator { .. })
     }
 
-    fn operands(self) -> SmallVec<[Vector; 3]> {
+    fn operands(self) -> SmallVec<Vector, 3> {
         match self {
             Step::Broadcast { .. } | Step::Accumulator { .. } | Step::Load { .. } => SmallVec::new(),
-            Step::Store { value, .. } | Step::SquareRoot(value) | Step::Convert(value) => {
-                SmallVec::from_slice(&[value])
-            }
-            Step::Binary(_, x, y) => SmallVec::from_slice(&[x, y]),
-            Step::Blend { mask, if_set, if_clear } => SmallVec::from_slice(&[mask, if_set, if_clear]),
+            Step::Store { value, .. } | Step::SquareRoot(value) | Step::Convert(value) => SmallVec::from([value]),
+            Step::Binary(_, x, y) => SmallVec::from([x, y]),
+            Step::Blend { mask, if_set, if_clear } => SmallVec::from([mask, if_set, if_clear]),
         }
     }
 }

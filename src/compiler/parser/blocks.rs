@@ -35,9 +35,9 @@ pub struct Block {
     /// For a loop header, the locals that the loop assigns.
     pub loop_locals: Option<FixedBitSet>,
     /// In ascending order of `bci`.
-    edges: SmallVec<[Edge; 2]>,
+    edges: SmallVec<Edge, 2>,
     /// The headers of the loops around the block, innermost first.
-    loops: SmallVec<[usize; 2]>,
+    loops: SmallVec<usize, 2>,
 }
 
 #[derive(Clone, Debug)]
@@ -121,7 +121,7 @@ impl BlockMap {
     }
 
     fn split(&mut self, method: &MethodInfo) {
-        let mut starts: SmallVec<[Bci; 16]> = SmallVec::from_slice(&[0]);
+        let mut starts: SmallVec<Bci, 16> = SmallVec::from([0]);
         starts.extend(method.handlers.iter().flat_map(|handler| [handler.start, handler.end, handler.handler]));
         for decoded in &self.instructions {
             decoded.instruction.for_each_target(|target| starts.push(target));
@@ -129,7 +129,7 @@ impl BlockMap {
                 starts.push(decoded.next);
             }
         }
-        starts.retain(|&mut start| usize::from(start) < method.code.len());
+        starts.retain(|&start| usize::from(start) < method.code.len());
         starts.sort_unstable();
         starts.dedup();
 
@@ -138,7 +138,7 @@ impl BlockMap {
             let rest = &self.instructions[first..];
             let code =
                 &rest[..starts.get(index + 1).map_or(rest.len(), |&end| rest.partition_point(|at| at.bci < end))];
-            let mut edges = SmallVec::<[Edge; 2]>::new();
+            let mut edges = SmallVec::<Edge, 2>::new();
             let mut add = |bci, is_exceptional| {
                 edges.push(Edge { bci, block: starts.partition_point(|&start| start < bci), is_exceptional });
             };
@@ -197,7 +197,7 @@ impl BlockMap {
     }
 
     fn find_loops(&mut self, locals: usize) -> Result<(), Obstacle> {
-        let mut predecessors = vec![SmallVec::<[usize; 2]>::new(); self.blocks.len()];
+        let mut predecessors = vec![SmallVec::<usize, 2>::new(); self.blocks.len()];
         for (index, block) in self.blocks.iter().enumerate() {
             block.edges.iter().for_each(|edge| predecessors[edge.block].push(index));
         }

@@ -109,7 +109,7 @@ impl<'a, 'h> Caller<'a, 'h> {
 
     /// Builds a call in the best way that needs no weighing, and answers with its value. A receiver is not null.
     pub fn call(&mut self, mut call: CallSite, arguments: &[NodeId]) -> Step<NodeId> {
-        let mut arguments = SmallVec::<[NodeId; 8]>::from_slice(arguments);
+        let mut arguments = SmallVec::<NodeId, 8>::from(arguments);
         if arguments.first_mut().is_some_and(|receiver| !bind(&mut self.build, &mut call, receiver)) {
             return Ok(self.invoke(call, &arguments));
         }
@@ -138,7 +138,7 @@ impl<'a, 'h> Caller<'a, 'h> {
     pub fn invoke(&mut self, call: CallSite, arguments: &[NodeId]) -> NodeId {
         let callee = self.methods.get(call.method);
         let stamp = callee.declared_stamp(descriptor::result(callee.info.descriptor));
-        let mut inputs = SmallVec::<[NodeId; 8]>::from_slice(arguments);
+        let mut inputs = SmallVec::<NodeId, 8>::from(arguments);
         inputs.push(self.site.during);
         self.build.calls.push(call);
         let op = Op::Invoke(self.build.calls.len() as u32 - 1);
@@ -173,7 +173,7 @@ impl<'a, 'h> Caller<'a, 'h> {
         if returns.iter().any(|&(_, state)| state != self.site.before) {
             self.site.before = NodeId::NONE;
         }
-        let paths: SmallVec<[Path; 4]> = returns.iter().map(|&(path, _)| path).collect();
+        let paths: SmallVec<Path, 4> = returns.iter().map(|&(path, _)| path).collect();
         self.build.join(&paths).ok_or(Stop::Unreachable)
     }
 }

@@ -9,17 +9,17 @@ use crate::compiler::ir::NodeId;
 pub struct Frame {
     /// The locals and then the stack, with [`NodeId::NONE`] for what is dead and for the second half of a long or
     /// double. A pop leaves its slot as it is, so the state before an instruction can be taken until it pushes.
-    pub slots: SmallVec<[NodeId; 16]>,
+    pub slots: SmallVec<NodeId, 16>,
     /// The first slot above the stack.
     pub top: usize,
-    pub locks: SmallVec<[NodeId; 4]>,
+    pub locks: SmallVec<NodeId, 4>,
     /// A state since which nothing has happened that could not be done again, if there is one.
     pub replay_state: NodeId,
 }
 
 impl Frame {
     pub fn new(locals: usize, stack: usize) -> Frame {
-        let slots = SmallVec::from_elem(NodeId::NONE, locals + stack);
+        let slots = std::iter::repeat_n(NodeId::NONE, locals + stack).collect();
         Frame { slots, top: locals, locks: SmallVec::new(), replay_state: NodeId::NONE }
     }
 

@@ -150,10 +150,11 @@ impl Parser<'_, '_> {
         if callee.info.is_static {
             self.initialize(callee.info.holder)?;
         }
-        let mut kinds = SmallVec::<[Kind; 8]>::from_elem(Kind::Reference, usize::from(!callee.info.is_static));
+        let mut kinds: SmallVec<Kind, 8> =
+            std::iter::repeat_n(Kind::Reference, usize::from(!callee.info.is_static)).collect();
         kinds.extend(descriptor::parameters(callee.info.descriptor).map(Kind::of));
         kinds.truncate(kinds.len() - usize::from(call.appendix.is_some()));
-        let mut arguments: SmallVec<[NodeId; 8]> = kinds.iter().rev().map(|&kind| self.frame.pop(kind)).collect();
+        let mut arguments: SmallVec<NodeId, 8> = kinds.iter().rev().map(|&kind| self.frame.pop(kind)).collect();
         arguments.reverse();
         arguments.extend(call.appendix.map(|appendix| self.build.constant(Constant::Object(appendix))));
         if !callee.info.is_static {

@@ -73,7 +73,7 @@ struct Parser<'a, 'h> {
     /// The loops that have begun: the header's block, its `LoopBegin`, and the frame with its phis.
     loops: Vec<(usize, NodeId, Frame)>,
     /// The ways out of an inlined method, those that return with their replay state.
-    returns: SmallVec<[(Path, NodeId); 2]>,
+    returns: SmallVec<(Path, NodeId), 2>,
     throws: Vec<Path>,
 }
 
@@ -188,7 +188,7 @@ impl<'a, 'h> Parser<'a, 'h> {
 
     fn state_with(&mut self, frame: FrameState) -> NodeId {
         let values = self.frame.slots[..frame.slots.into()].iter().chain(&self.frame.locks);
-        let mut inputs = SmallVec::<[NodeId; 32]>::from_slice(&[self.context.caller_state]);
+        let mut inputs = SmallVec::<NodeId, 32>::from([self.context.caller_state]);
         inputs.extend(values.map(|&value| self.build.unrefined(value)));
         self.build.add(Op::FrameState(frame), &inputs, Stamp::Void)
     }

@@ -86,7 +86,7 @@ fn simplify(graph: &mut Graph, node: NodeId) {
 }
 
 fn simplify_value(graph: &mut Graph, node: NodeId) {
-    let (op, inputs) = (graph.op(node), Inputs::from_slice(graph.inputs(node)));
+    let (op, inputs) = (graph.op(node), Inputs::from(graph.inputs(node)));
     let better = graph.fold(op, &inputs).unwrap_or_else(|| graph.renumber(node));
     if better == node { improve_stamp(graph, node, graph.infer(op, &inputs)) } else { graph.replace(node, better) }
 }
@@ -102,7 +102,7 @@ fn improve_stamp(graph: &mut Graph, node: NodeId, stamp: Stamp) {
 }
 
 fn simplify_phi(graph: &mut Graph, phi: NodeId) {
-    let inputs = Inputs::from_slice(graph.inputs(phi));
+    let inputs = Inputs::from(graph.inputs(phi));
     if let Some(value) = graph.fold_phi(phi, &inputs) {
         return graph.replace(phi, value);
     }
@@ -115,11 +115,11 @@ fn simplify_phi(graph: &mut Graph, phi: NodeId) {
 }
 
 fn simplify_condition(graph: &mut Graph, node: NodeId) {
-    let inputs = Inputs::from_slice(graph.inputs(node));
+    let inputs = Inputs::from(graph.inputs(node));
     let better =
         graph.fold_condition(graph.op(node), &inputs).unwrap_or_else(|| Test::that(graph.renumber(node), true));
     if better.node != node {
-        for user in Inputs::from_slice(graph.uses(node)) {
+        for user in Inputs::from(graph.uses(node)) {
             graph.set_condition(user, better);
         }
         graph.delete(node);
@@ -182,7 +182,7 @@ pub fn select_instead(graph: &mut Graph, split: NodeId, pays: fn(&Graph, &[[Node
     let (phis, places): (Inputs, _) =
         (graph.phis(graph.next(ends[0])).collect(), ends.map(|end| graph.end_index(end) + 1));
     let values = |graph: &Graph, phi| places.map(|place| graph.input(phi, place));
-    let choices: smallvec::SmallVec<[_; 4]> =
+    let choices: smallvec::SmallVec<_, 4> =
         phis.iter().map(|&phi| values(graph, phi)).filter(|[x, y]| x != y).collect();
     if !pays(graph, &choices) {
         return false;
@@ -202,7 +202,7 @@ fn thread_jumps(graph: &mut Graph, merge: NodeId) {
     let split = graph.next(merge);
     let (Op::If, &[phi]) = (graph.op(split), graph.uses(merge)) else { return };
     let condition = graph.input(split, 0);
-    let operands = Inputs::from_slice(graph.inputs(condition));
+    let operands = Inputs::from(graph.inputs(condition));
     let others_are_constant = operands.iter().all(|&operand| operand == phi || graph.as_constant(operand).is_some());
     if graph.op(phi) != Op::Phi
         || graph.uses(phi) != [condition]
@@ -211,7 +211,7 @@ fn thread_jumps(graph: &mut Graph, merge: NodeId) {
     {
         return;
     }
-    let (ends, values) = (Inputs::from_slice(graph.inputs(merge)), Inputs::from_slice(&graph.inputs(phi)[1..]));
+    let (ends, values) = (Inputs::from(graph.inputs(merge)), Inputs::from(&graph.inputs(phi)[1..]));
     if !values.iter().any(|&value| graph.as_constant(value).is_some()) {
         return;
     }

@@ -172,7 +172,7 @@ impl<'h> Inliner<'_, 'h> {
         };
         let stamp = graph.object_stamp(graph.input(invoke, 0));
         let is_possible = |class| decide_by_type(TypeTest::exact(class), stamp, host) != Some(false);
-        let possible: SmallVec<[(ClassId, u32); 4]> =
+        let possible: SmallVec<(ClassId, u32), 4> =
             types.classes.iter().copied().filter(|&(class, _)| is_possible(class)).collect();
         let total = possible.iter().map(|&(_, count)| count as f32).sum::<f32>() + types.others as f32;
         let are_few = types.others == 0 && possible.len() <= MOST_TARGETS;
@@ -182,7 +182,7 @@ impl<'h> Inliner<'_, 'h> {
             target.is_some_and(|target| are_few || (share >= LEAST_SHARE && pays(target)))
         };
         let shares = possible.iter().map(|&(class, count)| (class, (count as f32 / total).max(0.001)));
-        let chosen: SmallVec<[(ClassId, f32); 4]> = shares.filter(is_worth_a_test).take(MOST_TARGETS).collect();
+        let chosen: SmallVec<(ClassId, f32), 4> = shares.filter(is_worth_a_test).take(MOST_TARGETS).collect();
         if chosen.is_empty() {
             self.graph.record_call(call.method, "too many receiver classes");
             return Ok(());
@@ -202,8 +202,7 @@ impl<'h> Inliner<'_, 'h> {
     ) -> Result<(), Bailout> {
         let graph = &mut *self.graph;
         let method = self.methods.get(graph.method_at(graph.origin));
-        let (arguments, successors) =
-            (Inputs::from_slice(graph.operands(invoke)), Inputs::from_slice(graph.successors(invoke)));
+        let (arguments, successors) = (Inputs::from(graph.operands(invoke)), Inputs::from(graph.successors(invoke)));
         let during = graph.state(invoke).expect("a call has a state");
         let before = if call.is_as_written { graph.state_before_call(during, &arguments) } else { NodeId::NONE };
         let site = Site { method: &method, before, during, catches: successors.len() == 2 };
@@ -252,7 +251,7 @@ fn switch_on_class(
     is_complete: bool,
     settled: &mut usize,
 ) -> Step<NodeId> {
-    let (before, mut refined) = (caller.site.before, Inputs::from_slice(arguments));
+    let (before, mut refined) = (caller.site.before, Inputs::from(arguments));
     let guards_last = is_complete && caller.may_guard(DeoptReason::TypeProfile);
     let (mut paths, mut rest, mut remaining) = (Vec::new(), Some(caller.build.control), 1.0f32);
     for (index, &(class, share)) in classes.iter().enumerate() {
@@ -284,7 +283,7 @@ fn switch_on_class(
 
 /// Hands the successors of an `Invoke` that has been cut off to the paths that return and that throw, and deletes it.
 fn splice(graph: &mut Graph, invoke: NodeId, paths: [Option<Path>; 2]) {
-    let successors = Inputs::from_slice(graph.successors(invoke));
+    let successors = Inputs::from(graph.successors(invoke));
     for (&successor, path) in successors.iter().zip(paths) {
         let Some(Path { control, mut value }) = path else { continue };
         graph.cut_before(successor);

@@ -48,14 +48,14 @@ fn lower(graph: &mut Graph, node: NodeId) {
         Op::Invoke(_) => lower_invoke(graph, node),
         Op::ThreeWay { unordered } => lower_three_way(graph, node, unordered),
         Op::InstanceOf(test) => {
-            for user in Inputs::from_slice(graph.uses(node)) {
+            for user in Inputs::from(graph.uses(node)) {
                 lower_type_test(graph, user, graph.input(node, 0), test);
             }
             graph.delete(node);
         }
         Op::IsSubtype => {
             let test = is_in_supertypes(graph, graph.input(node, 0), graph.input(node, 1));
-            Inputs::from_slice(graph.uses(node)).into_iter().for_each(|user| graph.set_condition(user, test));
+            Inputs::from(graph.uses(node)).into_iter().for_each(|user| graph.set_condition(user, test));
             graph.delete(node);
         }
         _ => {}
@@ -184,7 +184,7 @@ fn lower_invoke(graph: &mut Graph, invoke: NodeId) {
     if call.dispatch != Dispatch::Direct && call.is_as_written && graph.host.class(call.named_class).is_interface {
         let test = graph.instance_of(receiver, TypeTest::subtype(call.named_class));
         let (arguments, during) =
-            (Inputs::from_slice(graph.operands(invoke)), graph.state(invoke).expect("a call has a state"));
+            (Inputs::from(graph.operands(invoke)), graph.state(invoke).expect("a call has a state"));
         let state = graph.state_before_call(during, &arguments);
         let trap = Trap { reason: DeoptReason::Linkage, method: graph.method_at(graph.origin), bci: graph.origin.bci };
         anchor = graph.add(Op::Guard { expected: !test.is_negated, trap }, &[test.node, state], Stamp::Void);

@@ -54,7 +54,7 @@ pub fn run(graph: &mut Graph) {
 }
 
 /// For each loop, the alias classes that it may write.
-pub fn kills_by_loop(graph: &Graph, cfg: &Cfg) -> Vec<SmallVec<[Alias; 4]>> {
+pub fn kills_by_loop(graph: &Graph, cfg: &Cfg) -> Vec<SmallVec<Alias, 4>> {
     let mut kills = vec![SmallVec::new(); cfg.loops.len()];
     for block in cfg.block_ids().filter(|&block| cfg[block].in_loop.is_some()) {
         for alias in cfg.fixed_nodes(graph, block).filter_map(|node| graph.op(node).kills()) {
@@ -77,7 +77,7 @@ fn merge(graph: &mut Graph, merge: NodeId, predecessors: &[BlockId], exits: &[Me
     let mut build = Builder { graph, control: merge };
     let common = |entry: &Entry| {
         let find = |from: &BlockId| exits[from.index()].iter().find(|other| other.cell == entry.cell);
-        let entries: SmallVec<[&Entry; 4]> = predecessors.iter().map(find).collect::<Option<_>>()?;
+        let entries: SmallVec<&Entry, 4> = predecessors.iter().map(find).collect::<Option<_>>()?;
         let value = build.phi(merge, entries.iter().map(|entry| entry.value));
         Some(Entry { value, survives_calls: entries.iter().all(|entry| entry.survives_calls), ..*entry })
     };

@@ -43,7 +43,7 @@ impl ArgumentList for Values {
     }
 }
 
-fn gather(method: MethodRef, receiver: Ref, mut list: impl ArgumentList) -> SmallVec<[Slot; 8]> {
+fn gather(method: MethodRef, receiver: Ref, mut list: impl ArgumentList) -> SmallVec<Slot, 8> {
     let receiver = (!method.is_static()).then_some(receiver.into());
     let parameters = &method.argument_kinds[usize::from(!method.is_static())..];
     receiver.into_iter().chain(parameters.iter().map(|&kind| list.take(kind))).collect()

@@ -74,7 +74,7 @@ extern "C" fn enter_monitor(monitor: &RawMutex) -> c_int {
 #[unsafe(export_name = "JVM_RawMonitorExit")]
 unsafe extern "C" fn exit_monitor(monitor: &RawMutex) {
     // SAFETY: the caller has entered the monitor.
-    unsafe { monitor.unlock() }
+    unsafe { monitor.unlock(Default::default()) }
 }
 
 #[unsafe(export_name = "JVM_IsUseContainerSupport")]

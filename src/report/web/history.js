@@ -17,6 +17,10 @@ import { groupBy } from "report/data.js";
 const [PLACES_PER_NODE, SPARE_PLACES] = [1.4, 20];
 
 export class Snapshot {
+  /** @type {Map<number, Node>} */
+  nodes;
+  /** @type {Flow} */
+  flow;
   /** @type {Map<number, "added" | "changed" | "removed">} */
   changes = new Map();
   /** @type {{inputs: Map<number, Edge[]>, uses: Map<number, Edge[]>} | undefined} */
@@ -29,7 +33,6 @@ export class Snapshot {
    */
   constructor(graphs, { written, removed, flow }, previous) {
     this.previous = previous;
-    /** @type {Map<number, Node>} */
     this.nodes = new Map(previous?.nodes);
     const blocks = (flow?.blocks ?? []).map(([nodes, successors, in_loop, frequency]) => ({
       nodes,
@@ -37,7 +40,6 @@ export class Snapshot {
       in_loop,
       frequency,
     }));
-    /** @type {Flow} */
     this.flow = !flow && previous ? previous.flow : { is_scheduled: false, loops: [], ...flow, blocks };
     for (const [id, label, stamp, scope, bci, inputs, successors] of written) {
       if (previous) this.changes.set(id, this.nodes.has(id) ? "changed" : "added");

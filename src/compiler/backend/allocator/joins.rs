@@ -95,11 +95,10 @@ impl Scan<'_> {
         let frequency = |block: usize| function.blocks[block].frequency.max(f32::MIN_POSITIVE);
         let predecessors = &function.blocks[self.gap.block].predecessors;
         let total: f32 = predecessors.iter().map(|&block| frequency(block)).sum();
-        let mut shares: SmallVec<[_; 4]> =
-            predecessors.iter().map(|&block| (block, frequency(block) / total)).collect();
+        let mut shares: SmallVec<_, 4> = predecessors.iter().map(|&block| (block, frequency(block) / total)).collect();
         shares.sort_by(|a, b| b.1.total_cmp(&a.1));
 
-        let mut votes: SmallVec<[Vote; Register::COUNT]> = SmallVec::new();
+        let mut votes: SmallVec<Vote, { Register::COUNT }> = SmallVec::new();
         for &(predecessor, share) in &shares {
             let exit = &self.result.exits[predecessor];
             for (register, value) in exit.iter().filter(|&(_, value)| live_in.contains(value)) {
@@ -125,7 +124,7 @@ impl Scan<'_> {
     /// `shares` are the predecessors, the most frequent first.
     fn place_merge_phis(&mut self, shares: &[(usize, f32)]) {
         let function = self.function;
-        let mut unplaced: SmallVec<[Value; 8]> = SmallVec::new();
+        let mut unplaced: SmallVec<Value, 8> = SmallVec::new();
         let mut pinned = RegisterSet::EMPTY;
         for (index, phi, distance) in self.liveness.live_phis(function, self.gap.block) {
             let inputs = shares.iter().map(|&(predecessor, share)| {

@@ -64,9 +64,9 @@ fn blocks_below_that_use(
     whereabouts: &NodeTable<Option<Whereabouts>>,
     node: NodeId,
     own: BlockId,
-) -> Option<SmallVec<[BlockId; 8]>> {
-    let mut blocks = SmallVec::<[BlockId; 8]>::new();
-    let mut pending = SmallVec::<[NodeId; 16]>::from_slice(graph.uses(node));
+) -> Option<SmallVec<BlockId, 8>> {
+    let mut blocks = SmallVec::<BlockId, 8>::new();
+    let mut pending = SmallVec::<NodeId, 16>::from(graph.uses(node));
     let mut budget = MOST_USERS.checked_sub(pending.len())?;
     while let Some(user) = pending.pop() {
         match graph.op(user) {
@@ -77,7 +77,7 @@ fn blocks_below_that_use(
             }
             op if op.is_state() || op.is_condition() => {
                 budget = budget.checked_sub(graph.uses(user).len())?;
-                pending.extend_from_slice(graph.uses(user));
+                pending.extend(graph.uses(user));
             }
             _ => blocks.extend(whereabouts[user].map(|at| at.block)),
         }

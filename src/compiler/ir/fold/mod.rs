@@ -68,7 +68,7 @@ impl Graph<'_> {
     /// Another node for this value, if a rule applies.
     pub fn fold(&mut self, op: Op, inputs: &[NodeId]) -> Option<NodeId> {
         let operands = &inputs[..op.anchor_index().map_or(inputs.len(), |index| index.min(inputs.len()))];
-        let constants: Option<SmallVec<[Constant; 3]>> = operands.iter().map(|&x| self.as_constant(x)).collect();
+        let constants: Option<SmallVec<Constant, 3>> = operands.iter().map(|&x| self.as_constant(x)).collect();
         if let Some(result) = constants.and_then(|constants| evaluate::value(op, &constants)) {
             return Some(self.constant(result));
         }

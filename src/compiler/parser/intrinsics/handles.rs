@@ -33,7 +33,7 @@ pub fn link(caller: &mut Caller, call: CallSite, method: &Method, arguments: &[N
     let typed = |(&argument, stamp)| {
         if let Stamp::Object(stamp) = stamp { caller.build.pi(argument, stamp, anchor) } else { argument }
     };
-    let mut arguments: SmallVec<[NodeId; 8]> = arguments.iter().zip(stamps).map(typed).collect();
+    let mut arguments: SmallVec<NodeId, 8> = arguments.iter().zip(stamps).map(typed).collect();
 
     let call = CallSite {
         method: target.method,

@@ -17,7 +17,7 @@ impl Analysis<'_, '_> {
     /// `value` is `definition`, or a pi of it.
     fn visit_users_of(&mut self, heap: &mut Heap, definition: NodeId, value: NodeId, next: NodeId) {
         let object = self.tracked(definition);
-        for user in Inputs::from_slice(self.graph.uses(value)) {
+        for user in Inputs::from(self.graph.uses(value)) {
             match (self.graph.op(user), object) {
                 (op, _) if op.is_fixed() || op.is_state() || op == Op::Phi || !self.liveness.is_original(user) => {}
                 (Op::Pi(_), _) if self.graph.input(user, 0) == value => {

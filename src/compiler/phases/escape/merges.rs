@@ -11,7 +11,7 @@ use super::objects::{Heap, ObjectId, State, Value};
 use super::{Analysis, Edit};
 use crate::compiler::ir::{BlockId, Inputs, NodeId, Op};
 
-type Column = SmallVec<[Value; 2]>;
+type Column = SmallVec<Value, 2>;
 
 struct Merge {
     node: NodeId,
@@ -59,14 +59,14 @@ impl Analysis<'_, '_> {
         live.retain(|object| merge.heaps.iter().all(|heap| heap.0.contains_key(object)));
         let is_tracked = |&phi: &NodeId| self.graph.inputs(phi)[1..].iter().any(|&value| self.tracked(value).is_some());
         let phis: Inputs = phis.into_iter().filter(is_tracked).collect();
-        let itself = |&object: &ObjectId| Column::from_elem(Value::Object(object), merge.heaps.len());
+        let itself = |&object: &ObjectId| std::iter::repeat_n(Value::Object(object), merge.heaps.len()).collect();
         let arriving = |&phi: &NodeId| {
             self.graph.inputs(phi)[1..].iter().zip(&merge.heaps).map(|(&value, heap)| self.value(heap, value)).collect()
         };
         let roots: Vec<Column> = live.iter().map(itself).chain(phis.iter().map(arriving)).collect();
 
         while let Some(column) = self.find_conflict(&merge, &roots) {
-            let ends = Inputs::from_slice(self.graph.inputs(merge.node));
+            let ends = Inputs::from(self.graph.inputs(merge.node));
             for ((value, heap), end) in column.into_iter().zip(&mut merge.heaps).zip(ends) {
                 self.materialize(heap, value, end);
             }
@@ -101,7 +101,7 @@ impl Analysis<'_, '_> {
         let mut owners: FxHashMap<(usize, ObjectId), Column> = FxHashMap::default();
         let mut pending: Vec<Column> = roots.iter().rev().map(|column| merge.resolve(column)).collect();
         while let Some(column) = pending.pop() {
-            let objects: SmallVec<[ObjectId; 2]> = column.iter().filter_map(|value| value.object()).collect();
+            let objects: SmallVec<ObjectId, 2> = column.iter().filter_map(|value| value.object()).collect();
             let Some(&first) = objects.first() else { continue };
             if owners.get(&(0, first)) == Some(&column) {
                 continue;

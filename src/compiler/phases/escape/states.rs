@@ -6,7 +6,7 @@ use super::Analysis;
 use super::objects::{Heap, ObjectId, Value};
 use crate::compiler::ir::{FrameState, NodeId, Op, Stamp, VirtualShape};
 
-type Inputs = SmallVec<[NodeId; 32]>;
+type Inputs = SmallVec<NodeId, 32>;
 
 impl Analysis<'_, '_> {
     pub(super) fn rewrite_state(&mut self, heap: &Heap, state: NodeId) -> NodeId {
@@ -36,7 +36,7 @@ impl Analysis<'_, '_> {
                 ..frame
             });
         }
-        let mut inputs = Inputs::from_slice(self.graph.inputs(state));
+        let mut inputs = Inputs::from(self.graph.inputs(state));
         for input in inputs.iter_mut().filter(|input| **input != NodeId::NONE) {
             if matches!(self.graph.op(*input), Op::FrameState(_) | Op::VirtualState) {
                 let (op, inner) = self.substitute(heap, *input, mentioned);

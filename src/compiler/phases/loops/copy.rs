@@ -75,7 +75,7 @@ impl LoopView<'_> {
         builder.origin = builder.position(node);
         let copy = builder.emit(op, &inputs, stamp);
         if builder.ends_block(node) {
-            for successor in Inputs::from_slice(builder.successors(node)) {
+            for successor in Inputs::from(builder.successors(node)) {
                 let (op, stamp) = (builder.op(successor), builder.stamp(successor));
                 round.copies.insert(successor, builder.append(copy, op, &[], stamp));
             }
@@ -104,7 +104,7 @@ impl LoopView<'_> {
     }
 
     fn copy_inputs(&mut self, graph: &mut Graph, round: &mut Round, node: NodeId) -> Inputs {
-        Inputs::from_slice(graph.inputs(node)).into_iter().map(|input| self.copy_value(graph, round, input)).collect()
+        Inputs::from(graph.inputs(node)).into_iter().map(|input| self.copy_value(graph, round, input)).collect()
     }
 
     fn copy_value(&mut self, graph: &mut Graph, round: &mut Round, node: NodeId) -> NodeId {
@@ -163,7 +163,7 @@ impl LoopView<'_> {
         let mut joiner = Joiner { rounds, merges: FxHashMap::default(), repaired: FxHashMap::default() };
         for exit in self.exits() {
             let (begin, is_catch) = (cfg[exit].begin, graph.op(cfg[exit].begin) == Op::Catch);
-            let users = Inputs::from_slice(graph.uses(begin));
+            let users = Inputs::from(graph.uses(begin));
             let copies: Inputs = rounds.iter().filter_map(|round| round.copy_of(begin)).collect();
             let merge = graph.merge_after(begin);
             copies.iter().for_each(|&copy| _ = graph.append_end(copy, merge));
@@ -236,12 +236,12 @@ impl Joiner<'_> {
             return known;
         }
         let repaired = if floats(graph, node) {
-            let (anchor, inputs) = (graph.op(node).anchor_index(), Inputs::from_slice(graph.inputs(node)));
+            let (anchor, inputs) = (graph.op(node).anchor_index(), Inputs::from(graph.inputs(node)));
             let repair = |(index, input)| self.repair(graph, view, input, block, anchor == Some(index));
             let inputs: Inputs = inputs.into_iter().enumerate().map(repair).collect();
             rebuild(graph, node, &inputs)
         } else {
-            let mut inputs = Inputs::from_slice(&[merge]);
+            let mut inputs = Inputs::from([merge]);
             if self.merges.contains_key(&block) {
                 let leaving = self.rounds.iter().filter(|round| round.copy_of(cfg[block].begin).is_some());
                 inputs.extend(std::iter::once(node).chain(leaving.map(|round| round.copies[&node])));

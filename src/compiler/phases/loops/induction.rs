@@ -34,7 +34,7 @@ impl LoopView<'_> {
         if !self.varies(graph, node) {
             return Some(graph.integer(graph.kind(node), 0));
         }
-        let (op, inputs, depth) = (graph.op(node), Inputs::from_slice(graph.inputs(node)), depth.checked_sub(1)?);
+        let (op, inputs, depth) = (graph.op(node), Inputs::from(graph.inputs(node)), depth.checked_sub(1)?);
         match (op, &inputs[..]) {
             (Op::Phi, _) => self.stride(graph, node),
             (Op::Binary(Add | Sub), &[x, y]) => {
@@ -62,7 +62,7 @@ impl LoopView<'_> {
             return graph.input(node, 1);
         }
         let inputs: Inputs =
-            Inputs::from_slice(graph.inputs(node)).into_iter().map(|input| self.first(graph, input)).collect();
+            Inputs::from(graph.inputs(node)).into_iter().map(|input| self.first(graph, input)).collect();
         rebuild(graph, node, &inputs)
     }
 }

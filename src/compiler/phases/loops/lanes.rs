@@ -61,7 +61,7 @@ impl<'a, 'c, 'h> Translator<'a, 'c, 'h> {
         accesses: &'a [NodeId],
         phi: Option<NodeId>,
     ) -> Option<Pass> {
-        let pass = Pass { inputs: Inputs::from_slice(&[NodeId::NONE]), ..Pass::default() };
+        let pass = Pass { inputs: Inputs::from([NodeId::NONE]), ..Pass::default() };
         let mut translator =
             Translator { graph, view, accesses, pass, done: FxHashMap::default(), stored: Inputs::new() };
         phi.map_or(Some(()), |phi| translator.reduce(phi))?;
@@ -135,8 +135,7 @@ impl<'a, 'c, 'h> Translator<'a, 'c, 'h> {
     }
 
     fn compute(&mut self, node: NodeId, kind: Kind) -> Option<Vector> {
-        let (op, own, inputs) =
-            (self.graph.op(node), self.graph.kind(node), Inputs::from_slice(self.graph.inputs(node)));
+        let (op, own, inputs) = (self.graph.op(node), self.graph.kind(node), Inputs::from(self.graph.inputs(node)));
         if own == Kind::Reference {
             return None;
         }
@@ -203,7 +202,7 @@ impl<'a, 'c, 'h> Translator<'a, 'c, 'h> {
         kind: Kind,
         arm: &mut dyn FnMut(&mut Self, NodeId) -> Option<Vector>,
     ) -> Option<Vector> {
-        let inputs = Inputs::from_slice(self.graph.inputs(node));
+        let inputs = Inputs::from(self.graph.inputs(node));
         let (&last, others) = inputs[1..].split_last().filter(|_| inputs[0] != self.view.begin)?;
         let merge = self.view.cfg.block_of(inputs[0]);
         let mut result = arm(self, last)?;
@@ -329,8 +328,6 @@ impl<'a, 'c, 'h> Translator<'a, 'c, 'h> {
             || depth > 0
                 && self.view.varies(self.graph, node)
                 && is_inner(self)
-                && Inputs::from_slice(self.graph.inputs(node))
-                    .into_iter()
-                    .any(|input| self.leads_to(input, phi, depth - 1))
+                && Inputs::from(self.graph.inputs(node)).into_iter().any(|input| self.leads_to(input, phi, depth - 1))
     }
 }
