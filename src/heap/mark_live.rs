@@ -6,7 +6,7 @@
 
 use super::live_map::{LiveMap, rank};
 use super::references::{self, Discovered, Tracer};
-use super::roots::{Roots, for_each_strong};
+use super::roots::{ClassTracer, Roots, for_each_strong};
 use super::slot::{Elements, Slot};
 use super::{Layout, Ref, memory};
 
@@ -19,13 +19,16 @@ pub struct Marks {
 }
 
 pub fn mark_live(discovered: Discovered, roots: &mut dyn Roots) -> Marks {
-    let mut marker =
-        Marker { map: LiveMap::new(), live_words: 0, objects: Vec::new(), long_arrays: Vec::new(), discovered };
+    let (objects, long_arrays, classes) = (Vec::new(), Vec::new(), roots.class_tracer());
+    let mut marker = Marker { map: LiveMap::new(), live_words: 0, objects, long_arrays, discovered, classes };
     for_each_strong(roots, |root| {
         marker.list(*root);
     });
     marker.drain();
     let any_pending = references::process(&mut marker, roots);
+    if let Some(classes) = &mut marker.classes {
+        classes.finish(&|object| marker.map.is_live(object));
+    }
     Marks { map: marker.map, live_words: marker.live_words, any_pending }
 }
 
@@ -35,6 +38,7 @@ struct Marker {
     objects: Vec<Ref>,
     long_arrays: Vec<Elements>,
     discovered: Discovered,
+    classes: Option<Box<dyn ClassTracer>>,
 }
 
 impl Marker {
@@ -65,6 +69,9 @@ impl Marker {
         let words = object.words();
         self.live_words += words;
         self.map.set_live(object.0 as usize, words);
+        if object.shape().keeps_classes {
+            self.trace_classes(object);
+        }
         let highest_rank = match object.shape().layout {
             Layout::Instance => self.list_fields(object),
             Layout::PrimitiveArray => return,
@@ -80,6 +87,14 @@ impl Marker {
         };
         let card = self.map.at_mut(object.0 as usize);
         card.highest_rank = card.highest_rank.max(highest_rank);
+    }
+
+    #[inline(never)]
+    fn trace_classes(&mut self, object: Ref) {
+        if let Some(mut classes) = self.classes.take() {
+            classes.trace(object, &mut |root| _ = self.list(root));
+            self.classes = Some(classes);
+        }
     }
 
     /// Like the other `list` methods, answers with a bound on the rank of what is referred to.

@@ -29,4 +29,4 @@ pub use allocation::{Allocation, Tlab};
 pub use generations::{Collection, CollectionKind, Heap, MAX_HEAP_BYTES, Report};
 pub use object::*;
 pub use references::ReferenceFields;
-pub use roots::Roots;
+pub use roots::{ClassTracer, Roots};

@@ -30,6 +30,8 @@ pub struct Shape {
     pub layout: Layout,
     /// The binary logarithm of an array element's size.
     pub element_shift: u8,
+    /// Whether an instance may be what keeps a class from being unloaded.
+    pub keeps_classes: bool,
     /// The size of an instance.
     pub words: u32,
     /// The byte offsets of an instance's strong references, ascending.

@@ -15,6 +15,22 @@ pub trait Roots {
 
     /// The head of the list of `java.lang.ref.Reference`s that await the reference handler. It is a strong root.
     fn pending_references(&mut self) -> &mut Ref;
+
+    /// A full collection starts with this. Where classes can be unloaded, their roots are null from now on until the
+    /// tracer finds them in use.
+    fn class_tracer(&mut self) -> Option<Box<dyn ClassTracer>> {
+        None
+    }
+}
+
+/// Follows the paths that lead from an object through a class to further objects, while a full collection marks.
+pub trait ClassTracer {
+    /// An object whose shape [keeps classes](super::Shape::keeps_classes) is alive. Visits the values of the roots that
+    /// come back because of that.
+    fn trace(&mut self, object: Ref, visit: &mut dyn FnMut(Ref));
+
+    /// Marking has ended, and nothing has moved yet.
+    fn finish(&mut self, is_live: &dyn Fn(Ref) -> bool);
 }
 
 #[inline(always)]

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::classfile::bytecode::{self, Bci, Instruction, InvokeKind};
-use crate::runtime::arena::{self, List};
+use crate::runtime::arena::{self, Arena, List};
 use crate::runtime::{Class, ClassRef};
 
 /// How many classes a type profile tells apart.
@@ -126,8 +126,8 @@ pub(super) fn cell_count(instruction: &Instruction) -> usize {
 }
 
 impl Profile {
-    pub(super) fn new(cells: usize) -> &'static Profile {
-        let memory = arena::allocate_profile(size_of::<Profile>() + cells * size_of::<AtomicU32>());
+    pub(super) fn new(arena: Arena, cells: usize) -> &'static Profile {
+        let memory = arena.allocate_profile(size_of::<Profile>() + cells * size_of::<AtomicU32>());
         // SAFETY: the memory is fresh, aligned and zero, which is a valid profile.
         unsafe { &*memory.cast() }
     }

@@ -7,7 +7,7 @@ use crate::classfile::{Access, Kind};
 use crate::heap::Ref;
 use crate::runtime::exceptions::INSTANTIATION_ERROR;
 use crate::runtime::resolve::{self, Call};
-use crate::runtime::{ClassRef, Dispatch, Field, Result, Thread, arena};
+use crate::runtime::{Arena, ClassRef, Dispatch, Field, Result, Thread, arena};
 
 /// Answers with the operation to run now. The instruction stays unresolved while a class that it needs is still being
 /// initialized, since other threads must wait for that.
@@ -31,7 +31,9 @@ pub(super) fn quicken(thread: &Thread, frame: Frame, code: &Code) -> Result<Op> 
         Instruction::PutStatic(index) => access_static(field(index, true, true)?, true),
         Instruction::GetField(index) => get(field(index, false, false)?),
         Instruction::PutField(index) => put(field(index, false, true)?),
-        Instruction::Invoke(kind, index) => invoke(resolve::call(thread, method, bci, kind, index)?, kind),
+        Instruction::Invoke(kind, index) => {
+            invoke(Arena::of(from), resolve::call(thread, method, bci, kind, index)?, kind)
+        }
         Instruction::New(index) => match class(index)? {
             class if class.is_concrete() => (Op::New, class.id(), Some(class)),
             class => return thread.throw(&INSTANTIATION_ERROR, class),
@@ -89,8 +91,8 @@ fn put(field: &'static Field) -> (Op, u32, Option<ClassRef>) {
     }
 }
 
-fn invoke(call: Call, kind: InvokeKind) -> (Op, u32, Option<ClassRef>) {
-    let whole = || arena::address(arena::keep(call));
+fn invoke(arena: Arena, call: Call, kind: InvokeKind) -> (Op, u32, Option<ClassRef>) {
+    let whole = || arena::address(arena.keep(call));
     let (op, operand) = match call.dispatch {
         _ if call.appendix.is_some() => (Op::InvokeWithAppendix, whole()),
         _ if call.method.is_static() => (Op::InvokeStatic, call.method.id()),

@@ -67,7 +67,7 @@ struct Translator {
 }
 
 pub(super) fn translate(method: MethodRef) -> Result<&'static Translation, String> {
-    Ok(Translator::run(method, None)?.finish())
+    Ok(Translator::run(method, None)?.finish(arena::Arena::of(method)))
 }
 
 /// The stack slots that are deferred before `bci`, each with the slot that instructions read in its place.
@@ -388,10 +388,10 @@ impl Translator {
         self.stack.clear();
     }
 
-    fn finish(self) -> &'static Translation {
-        let code = arena::collect(self.drafts.iter().map(|draft| Code::new(draft.op, draft.operands, 0, 0)));
-        let origins = arena::copy(&self.origins);
-        let translation = arena::keep(Translation { code, origins, profile: Profile::new(self.cells) });
+    fn finish(self, arena: arena::Arena) -> &'static Translation {
+        let code = arena.collect(self.drafts.iter().map(|draft| Code::new(draft.op, draft.operands, 0, 0)));
+        let origins = arena.copy(&self.origins);
+        let translation = arena.keep(Translation { code, origins, profile: Profile::new(arena, self.cells) });
         let target = |bci| arena::address(translation.first_at(bci));
         let locate = |word| match word {
             Word::Value(value) => value,
@@ -401,8 +401,8 @@ impl Translator {
             Word::Iterations => arena::address(&translation.profile.iterations),
             Word::Cases(switch) => {
                 let targets: Vec<u32> = switch.cases().map(|case| case.1).chain([switch.default]).map(target).collect();
-                let keys = arena::collect(switch.cases().map(|case| case.0));
-                arena::address(arena::keep(SwitchTable { keys, targets: arena::copy(&targets) }))
+                let keys = arena.collect(switch.cases().map(|case| case.0));
+                arena::address(arena.keep(SwitchTable { keys, targets: arena.copy(&targets) }))
             }
         };
         for (code, draft) in code.iter().zip(&self.drafts) {

@@ -68,6 +68,7 @@ fn main_thread(thread: &'static Thread, start: snapshot::Start) {
         refuse(cause, "Check the options, and that -Xmx and -Xss are not too small.")
     });
     dispatcher::stop_deferring();
+    crate::runtime::unloading::enable();
     (current().hooks.before_main)();
     let outcome = main_class::run(thread, &current().hooks);
     let status = outcome.is_err().into();

@@ -35,6 +35,13 @@ impl Library for BootLibrary {
         }
     }
 
+    fn class_unloaded(&self, class: ClassRef) {
+        jni::unbind(class);
+        if options().verbose_class {
+            log(format_args!("[class,unload] unloading class {class}"));
+        }
+    }
+
     fn collected(&self, report: &Report) {
         static COUNT: AtomicU32 = AtomicU32::new(0);
         natives::management::record_collection(report);

@@ -17,6 +17,7 @@ use crate::compiler::{self, Bailout};
 use crate::interpreter::profile;
 use crate::report::{self, Event};
 use crate::runtime::exceptions::fatal;
+use crate::runtime::unloading::{Census, is_unloaded};
 use crate::runtime::{MethodRef, Root, Thread, threads};
 
 const MOST_THREADS: usize = 4;
@@ -160,6 +161,25 @@ impl Broker {
         self.task_ended.notify_all();
     }
 
+    pub fn report_uses(&self, census: &mut Census) {
+        let state = self.state.lock();
+        state
+            .histories
+            .iter()
+            .filter(|(_, history)| history.is_pending.contains(&true))
+            .for_each(|(&method, _)| census.keep(method));
+    }
+
+    /// Code that has been `lost` with a class is no sign that its method's speculations keep failing.
+    pub fn forget_unloaded(&self, lost: &[Task]) {
+        let mut state = self.state.lock();
+        for task in lost {
+            let compilations = &mut state.history(task.method).compilations;
+            *compilations = compilations.saturating_sub(1);
+        }
+        state.histories.retain(|&method, _| !is_unloaded(method));
+    }
+
     /// How many compilations have begun.
     pub fn compilations(&self) -> u32 {
         self.state.lock().last_id
@@ -195,7 +215,7 @@ enum Failure {
 /// Answers with the sizes of the bytecode and of the machine code.
 fn compile_and_install(thread: &Thread, task: Task, watcher: &mut Watcher) -> Result<(usize, usize), Failure> {
     let options = &jit().options;
-    let host = VmHost::new(thread, options);
+    let host = VmHost::new(thread, options, task.method);
     let request = Request { method: MethodId(task.method.id()), osr: task.osr };
     let settings = compiler::Options {
         cpu: if options.baseline_cpu { Default::default() } else { compiler::backend::Cpu::detect() },
@@ -211,10 +231,10 @@ fn compile_and_install(thread: &Thread, task: Task, watcher: &mut Watcher) -> Re
         }
         Err(Bailout("internal error".into()))
     });
-    let mut constants = host.into_constants();
+    let (mut constants, holds) = host.finish();
     let mut addresses = None;
     let installed = compiled.map_err(|bailout| Failure::Permanent(bailout.0)).and_then(|code| {
-        match jit().cache.install(task, &code, &mut constants) {
+        match jit().cache.install(thread, task, &code, &mut constants, &holds) {
             Ok(entry) => {
                 addresses = Some(entry..entry + code.bytes.len());
                 Ok((code.bytecode_size as usize, code.bytes.len()))

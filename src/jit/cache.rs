@@ -15,7 +15,8 @@ use super::{hierarchy, log, stubs};
 use crate::compiler::code::{Assumption, CompiledCode, OsrEntry};
 use crate::heap::address_space::CODE;
 use crate::report::{self, Event};
-use crate::runtime::{ClassRef, Method, MethodRef, Root, Thread, stack};
+use crate::runtime::unloading::{Census, is_unloaded};
+use crate::runtime::{ClassRef, Holds, Method, MethodRef, Root, Thread, stack};
 
 /// How much retired code makes it worth stopping the world to see which of it is still on a stack.
 const SWEEP_BYTES: usize = 2 << 20;
@@ -41,6 +42,8 @@ struct Installed {
     memory: Range<usize>,
     code_size: u32,
     constants: Vec<Root>,
+    /// Stands for the classes that can be unloaded and that the code may name. It goes when one of them does.
+    metadata: Vec<u32>,
     is_entrant: bool,
     /// How often it has left to the interpreter without being retired.
     traps: u32,
@@ -61,21 +64,40 @@ impl Cache {
     }
 
     /// Makes the code the method's own, and takes its `constants` over.
-    pub fn install(&self, task: Task, code: &CompiledCode, constants: &mut Vec<Root>) -> Result<usize, Refusal> {
+    pub fn install(
+        &self,
+        thread: &Thread,
+        task: Task,
+        code: &CompiledCode,
+        constants: &mut Vec<Root>,
+        holds: &Holds,
+    ) -> Result<usize, Refusal> {
         let bytes = blob::pack(task.id, code);
+        thread.running(|| self.add(task, code, &bytes, constants, holds.addresses()))
+    }
+
+    fn add(
+        &self,
+        task: Task,
+        code: &CompiledCode,
+        bytes: &[u8],
+        constants: &mut Vec<Root>,
+        metadata: Vec<u32>,
+    ) -> Result<usize, Refusal> {
         let mut contents = self.0.lock();
         if !code.assumptions.iter().all(hierarchy::holds) {
             return Err(Refusal::StaleAssumption);
         }
-        let memory = contents.memory.add(&bytes).map_err(Refusal::Memory)?;
+        let memory = contents.memory.add(bytes).map_err(Refusal::Memory)?;
         let blob = Blob::publish(memory.clone());
         for assumption in &code.assumptions {
             contents.dependents.entry(hierarchy::context(assumption).id()).or_default().push((task.id, *assumption));
         }
         let (code_size, constants) = (code.bytes.len() as u32, std::mem::take(constants));
-        contents
-            .installed
-            .insert(task.id, Installed { task, blob, memory, code_size, constants, is_entrant: true, traps: 0 });
+        contents.installed.insert(
+            task.id,
+            Installed { task, blob, memory, code_size, constants, metadata, is_entrant: true, traps: 0 },
+        );
         contents.entrant.entry(task.method.id()).or_default().push(task.id);
         if task.osr.is_none() {
             task.method.entry.store(blob.entry(), Release);
@@ -128,18 +150,43 @@ impl Cache {
         }
         thread.stop_the_world(|threads| {
             let mut contents = self.0.lock();
-            let frames = threads.iter().flat_map(|thread| compiled_frames(thread));
-            let running: FxHashSet<u32> = frames.map(|frame| frame.blob.id()).collect();
-            let dead: Vec<_> =
-                contents.installed.extract_if(|id, code| !code.is_entrant && !running.contains(id)).collect();
-            contents.forget_assumptions(&dead.iter().map(|(id, _)| *id).collect());
-            for (_, code) in dead {
-                contents.memory.remove(code.memory);
-                code.constants.into_iter().for_each(Root::free);
-            }
+            let running = running_code(threads);
+            contents.free(|code| !code.is_entrant && !running.contains(&code.task.id));
             contents.retired_bytes = 0;
         });
     }
+
+    /// Code holds classes that can be unloaded, and then also its constants, only while a frame runs it.
+    pub fn report_uses(&self, threads: &[&'static Thread], census: &mut Census) {
+        let running = running_code(threads);
+        for code in self.0.lock().installed.values().filter(|code| !code.metadata.is_empty()) {
+            match running.contains(&code.task.id) {
+                true => code.metadata.iter().for_each(|&address| census.keep(address)),
+                false => code.constants.iter().for_each(|&root| census.weaken(root)),
+            }
+        }
+    }
+
+    /// Frees the code that has lost a class or a constant, and answers with the tasks that made it.
+    pub fn forget_unloaded(&self) -> Vec<Task> {
+        let is_lost = |code: &Installed| {
+            let has_lost_constant = || code.constants.iter().any(|root| root.get().is_null());
+            !code.metadata.is_empty() && (code.metadata.iter().copied().any(is_unloaded) || has_lost_constant())
+        };
+        let mut contents = self.0.lock();
+        let lost = contents.installed.values().filter(|code| code.is_entrant && is_lost(code));
+        let lost: Vec<Task> = lost.map(|code| code.task).collect();
+        let retired_bytes = contents.retired_bytes;
+        lost.iter().for_each(|task| contents.retire(task.id));
+        contents.free(is_lost);
+        contents.retired_bytes = retired_bytes;
+        contents.entrant.retain(|_, compilations| !compilations.is_empty());
+        lost
+    }
+}
+
+fn running_code(threads: &[&'static Thread]) -> FxHashSet<u32> {
+    threads.iter().flat_map(|thread| compiled_frames(thread)).map(|frame| frame.blob.id()).collect()
 }
 
 fn compiled_frames(thread: &Thread) -> impl Iterator<Item = CompiledFrame> {
@@ -157,7 +204,20 @@ impl Contents {
     }
 
     fn forget_assumptions(&mut self, compilations: &FxHashSet<u32>) {
-        self.dependents.values_mut().for_each(|dependents| dependents.retain(|(id, _)| !compilations.contains(id)));
+        self.dependents.retain(|_, dependents| {
+            dependents.retain(|(id, _)| !compilations.contains(id));
+            !dependents.is_empty()
+        });
+    }
+
+    /// The code is retired, and no frame runs it.
+    fn free(&mut self, is_dead: impl Fn(&Installed) -> bool) {
+        let dead: Vec<_> = self.installed.extract_if(|_, code| is_dead(code)).collect();
+        self.forget_assumptions(&dead.iter().map(|(id, _)| *id).collect());
+        for (_, code) in dead {
+            self.memory.remove(code.memory);
+            code.constants.into_iter().for_each(Root::free);
+        }
     }
 
     /// Lets no new call enter the code.

@@ -3,9 +3,10 @@
 //! The memory is mapped twice, to run and to be written, so no address is both writable and executable, and no page
 //! changes its protection under a thread that runs on it. It is anonymous, since `perf` looks up no other in a perf map.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
+
+use crate::runtime::FreeRanges;
 
 /// Allocations start at multiples of this.
 pub const GRANULE: usize = 256;
@@ -14,8 +15,7 @@ pub struct ExecutableMemory {
     /// The writable view of `start`.
     writable: usize,
     start: usize,
-    /// The start and end of each free range. No two touch.
-    free: BTreeMap<usize, usize>,
+    free: FreeRanges,
 }
 
 impl ExecutableMemory {
@@ -31,28 +31,21 @@ impl ExecutableMemory {
         if unsafe { libc::mprotect(writable, size, libc::PROT_READ | libc::PROT_WRITE) } != 0 {
             return Err(io::Error::last_os_error());
         }
-        Ok(ExecutableMemory { writable: writable as usize, start, free: [(start, range.end)].into() })
+        Ok(ExecutableMemory { writable: writable as usize, start, free: FreeRanges::new(range) })
     }
 
     /// Copies `bytes` to the first place that has room.
     pub fn add(&mut self, bytes: &[u8]) -> io::Result<Range<usize>> {
-        let size = bytes.len().next_multiple_of(GRANULE);
-        let fit = self.free.iter().find(|&(start, end)| end - start >= size);
-        let (&start, &end) = fit.ok_or_else(|| io::Error::other("the code cache is full"))?;
-        // SAFETY: the place is within the view, and free, so nothing reads it.
-        unsafe { ((self.writable + start - self.start) as *mut u8).copy_from(bytes.as_ptr(), bytes.len()) };
-        self.free.remove(&start);
-        if start + size < end {
-            self.free.insert(start + size, end);
-        }
-        Ok(start..start + size)
+        let room = self.free.take(bytes.len().next_multiple_of(GRANULE));
+        let room = room.ok_or_else(|| io::Error::other("the code cache is full"))?;
+        // SAFETY: the place is within the view, and was free, so nothing reads it.
+        unsafe { ((self.writable + room.start - self.start) as *mut u8).copy_from(bytes.as_ptr(), bytes.len()) };
+        Ok(room)
     }
 
     /// Takes back what [`add`](Self::add) gave out, which no thread may run any more.
     pub fn remove(&mut self, range: Range<usize>) {
-        let end = self.free.remove(&range.end).unwrap_or(range.end);
-        let before = self.free.range(..range.start).next_back().filter(|&(_, &end)| end == range.start);
-        self.free.insert(before.map_or(range.start, |(&start, _)| start), end);
+        self.free.give_back(range);
     }
 }
 

@@ -11,11 +11,11 @@ use crate::classfile::{Access, Kind};
 use crate::compiler::abi::Layout;
 use crate::compiler::code::Trap;
 use crate::compiler::host::*;
-use crate::compiler::profile::MethodProfile;
+use crate::compiler::profile::{MethodProfile, SiteProfile};
 use crate::heap::{self, ARRAY_BASE_OFFSET, Ref};
 use crate::interpreter::Translation;
 use crate::runtime::known::{self, KnownField};
-use crate::runtime::{self, Class, ClassRef, Field, Hints, MethodKind, MethodRef, Root, Slot, Thread};
+use crate::runtime::{self, Class, ClassRef, Field, Hints, Holds, MethodKind, MethodRef, Root, Slot, Thread};
 use crate::runtime::{arena, mirror, polymorphic, resolve, strings, text};
 
 crate::known_classes! {
@@ -48,15 +48,25 @@ pub struct VmHost<'a> {
     layout: Layout,
     /// A root for each constant object, which the code is to own.
     constants: RefCell<Vec<Root>>,
+    /// The compiled method, and the classes that were found through weak references. All others follow from these and
+    /// from the constants.
+    holds: RefCell<Holds>,
 }
 
 impl<'a> VmHost<'a> {
-    pub fn new(thread: &'a Thread, options: &'a Options) -> VmHost<'a> {
-        VmHost { thread, options, layout: layout::layout(), constants: RefCell::default() }
+    pub fn new(thread: &'a Thread, options: &'a Options, method: MethodRef) -> VmHost<'a> {
+        let holds = Holds::of(method).into();
+        VmHost { thread, options, layout: layout::layout(), constants: RefCell::default(), holds }
     }
 
-    pub fn into_constants(self) -> Vec<Root> {
-        self.constants.into_inner()
+    pub fn finish(self) -> (Vec<Root>, Holds) {
+        (self.constants.into_inner(), self.holds.into_inner())
+    }
+
+    /// The thread has held off the collector since it found this class or method.
+    fn hold<T>(&self, metadata: &'static T) -> &'static T {
+        self.holds.borrow_mut().add(metadata);
+        metadata
     }
 
     fn with_object<T>(&self, id: ObjectId, read: impl FnOnce(Ref) -> T) -> T {
@@ -181,7 +191,15 @@ impl Host for VmHost<'_> {
     }
 
     fn profile(&self, method: MethodId) -> MethodProfile {
-        profiles::copy(method_of(method))
+        self.thread.running(|| {
+            let profile = profiles::copy(method_of(method));
+            for (_, site) in &profile.sites {
+                if let SiteProfile::Types(types) = site {
+                    types.classes.iter().for_each(|&(class, _)| _ = self.hold(class_of(class)));
+                }
+            }
+            profile
+        })
     }
 
     fn has_failed(&self, trap: Trap) -> bool {
@@ -242,11 +260,12 @@ impl Host for VmHost<'_> {
     }
 
     fn unique_method(&self, context: ClassId, method: MethodId) -> Option<MethodId> {
-        hierarchy::unique_method(class_of(context), method_of(method)).map(method_id)
+        self.thread
+            .running(|| Some(method_id(self.hold(hierarchy::unique_method(class_of(context), method_of(method))?))))
     }
 
     fn unique_class(&self, context: ClassId) -> Option<ClassId> {
-        hierarchy::unique_class(class_of(context)).map(class_id)
+        self.thread.running(|| Some(class_id(self.hold(hierarchy::unique_class(class_of(context))?))))
     }
 
     fn mirror(&self, class: ClassId) -> ObjectId {
@@ -295,7 +314,7 @@ impl Host for VmHost<'_> {
         const INVOKE_INTERFACE: u32 = 9;
         let (method, is_dispatched) = self.with_object(object, |object| {
             if known::METHOD_HANDLE.is_instance(object) {
-                return Some((polymorphic::handle_method(object)?, false));
+                return Some((self.hold(polymorphic::handle_method(object)?), false));
             }
             let kind = known::MEMBER_NAME.is_instance(object).then(|| MEMBER_FLAGS.get(object) >> 24 & 0xf);
             let kind = kind.filter(|&kind| kind >= INVOKE_VIRTUAL)?;

@@ -40,6 +40,7 @@ use crate::compiler::code::OsrEntry;
 use crate::heap::Ref;
 use crate::runtime::services::{self, Stubs, Tiering};
 use crate::runtime::stack::{Exit, JavaFrame};
+use crate::runtime::unloading::{self, Census};
 use crate::runtime::{ClassRef, MethodRef, Thread};
 
 struct Jit {
@@ -63,6 +64,9 @@ pub fn install(options: Options) -> io::Result<()> {
     options.announcements().iter().for_each(|command| log::line(format_args!("{command}")));
     if options.mode != options::Mode::Interpret {
         let (cache, broker) = (cache::Cache::new()?, broker::Broker::default());
+        if options.requests().next().is_some() {
+            unloading::keep_metadata();
+        }
         let explanation = (!options.explain.is_empty()).then(Default::default);
         let jit = Jit { explanation, options, started: Instant::now(), is_active: false.into(), cache, broker };
         services::set_tiering(JIT.get_or_init(|| jit));
@@ -110,6 +114,15 @@ impl Tiering for Jit {
 
     fn class_added(&self, thread: &Thread, class: ClassRef) {
         self.cache.invalidate_dependents(thread, class);
+    }
+
+    fn report_uses(&self, threads: &[&'static Thread], census: &mut Census) {
+        self.broker.report_uses(census);
+        self.cache.report_uses(threads, census);
+    }
+
+    fn forget_unloaded(&self) {
+        self.broker.forget_unloaded(&self.cache.forget_unloaded());
     }
 
     fn walk(&self, exit: &Exit, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) -> ControlFlow<()> {

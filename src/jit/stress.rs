@@ -29,7 +29,10 @@ impl Stress {
     pub fn get() -> Option<&'static Stress> {
         static STRESS: OnceLock<Stress> = OnceLock::new();
         let seed = jit().options.stress_deopt?;
-        Some(STRESS.get_or_init(|| Stress { countdown: &arena::cells(1)[0], random: Rng::with_seed(seed).into() }))
+        Some(STRESS.get_or_init(|| Stress {
+            countdown: &arena::Arena::PERMANENT.cells(1)[0],
+            random: Rng::with_seed(seed).into(),
+        }))
     }
 
     pub fn countdown_address(&self) -> i32 {

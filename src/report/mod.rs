@@ -83,6 +83,7 @@ pub fn install(options: Options, locate: Locate) -> Result<(), Error> {
     let report =
         REPORT.get_or_init(|| Report { options, started: Instant::now(), json_log, events, compilations, recording });
     let Some(file) = &report.options.page else { return Ok(()) };
+    crate::runtime::unloading::keep_metadata();
     let worker = std::thread::Builder::new().name("report".into()).spawn(|| report.work());
     worker.and_then(|_| sampler::start(locate)).map_err(|cause| Error { file: file.clone(), cause })
 }

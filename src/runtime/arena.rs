@@ -1,5 +1,6 @@
-//! The metadata arena. What is put here never moves and is saved in a snapshot, so it must not point to memory
-//! outside the fixed arenas: no `Box`, no function, no string literal.
+//! Memory for metadata, which never moves. What is permanent may be saved in a snapshot, so it must not point to memory
+//! outside the fixed arenas: no `Box`, no function, no string literal. The rest belongs to a [`Cohort`], and its
+//! `'static` lasts for as long as that is in use.
 
 use std::alloc::Layout;
 use std::marker::PhantomData;
@@ -10,7 +11,13 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use allocator_api2::alloc::{AllocError, Allocator};
 
+use super::cohort::{COHORTS, Cohort};
+use super::{Class, Root};
+use crate::heap::Ref;
 use crate::heap::address_space::{self, METADATA, PROFILES};
+
+pub(super) const PERMANENT: Range<usize> = METADATA.start..METADATA.start.midpoint(METADATA.end);
+pub(super) const UNLOADABLE: Range<usize> = PERMANENT.end..METADATA.end;
 
 const ALIGNMENT: usize = 8;
 const HUGE_PAGE: usize = 2 << 20;
@@ -28,68 +35,145 @@ fn allocated() -> &'static Allocated {
     unsafe { at(METADATA.start as u32) }
 }
 
-/// The part of the arena that is in use.
+/// The part of the permanent arena that is in use.
 pub fn used() -> Range<usize> {
     METADATA.start..FIRST_ALLOCATION + allocated().metadata.load(Relaxed)
 }
 
 /// Saves most page faults of a program that loads many classes.
 pub fn prefer_huge_pages() {
-    address_space::prefer_huge_pages((used().end + HUGE_PAGE / 8).next_multiple_of(HUGE_PAGE)..METADATA.end);
+    address_space::prefer_huge_pages((used().end + HUGE_PAGE / 8).next_multiple_of(HUGE_PAGE)..PERMANENT.end);
     address_space::prefer_huge_pages(PROFILES.start + HUGE_PAGE..PROFILES.end);
 }
 
+pub(super) fn exhausted(area: Range<usize>) -> ! {
+    super::exceptions::fatal(format_args!("class metadata has outgrown its {} MiB", area.len().div_ceil(1 << 20)))
+}
+
 fn bump(allocated: &AtomicUsize, area: Range<usize>, bytes: usize) -> *mut u8 {
-    let start = area.start + allocated.fetch_add(bytes.next_multiple_of(ALIGNMENT), Relaxed);
+    let start = area.start + allocated.fetch_add(bytes, Relaxed);
     if start + bytes > area.end {
-        super::exceptions::fatal(format_args!("class metadata has outgrown its {} MiB", area.len() >> 20));
+        exhausted(area);
     }
     start as *mut u8
 }
 
-/// Zeroed memory.
-pub fn allocate(bytes: usize) -> *mut u8 {
-    bump(&allocated().metadata, FIRST_ALLOCATION..METADATA.end, bytes)
+/// The memory of all profiles.
+pub(super) fn profile_cells() -> Vec<&'static [AtomicU32]> {
+    let mut parts = Vec::from_iter([PROFILES.start..PROFILES.start + allocated().profiles.load(Relaxed)]);
+    COHORTS.lock().iter().for_each(|cohort| parts.extend_from_slice(&cohort.contents.lock().profiles.all));
+    // SAFETY: the memory is mapped and aligned, and a profile is nothing but cells.
+    let cells =
+        |part: Range<usize>| unsafe { std::slice::from_raw_parts(part.start as _, part.len() / size_of::<u32>()) };
+    parts.into_iter().map(cells).collect()
 }
 
-/// Zeroed memory that is zero again in each process that starts from a snapshot.
-pub fn allocate_profile(bytes: usize) -> *mut u8 {
-    bump(&allocated().profiles, PROFILES, bytes)
+/// Where to put what is to last as long as some class does.
+#[derive(Clone, Copy)]
+pub struct Arena(pub(super) Option<&'static Cohort>);
+
+impl PartialEq for Arena {
+    fn eq(&self, other: &Arena) -> bool {
+        self.0.map(std::ptr::from_ref) == other.0.map(std::ptr::from_ref)
+    }
 }
 
+impl Arena {
+    pub const PERMANENT: Arena = Arena(None);
+
+    /// The arena that this class, method, loader or other metadata lies in.
+    #[inline]
+    pub fn of<T>(metadata: &T) -> Arena {
+        Arena(Cohort::at(address(metadata)))
+    }
+
+    /// Zeroed memory.
+    pub fn allocate(self, bytes: usize) -> *mut u8 {
+        let bytes = bytes.next_multiple_of(ALIGNMENT);
+        match self.0 {
+            None => bump(&allocated().metadata, FIRST_ALLOCATION..PERMANENT.end, bytes),
+            Some(cohort) => cohort.contents.lock().metadata.allocate(cohort, bytes),
+        }
+    }
+
+    /// Zeroed memory for 32-bit cells, which is zero again in each process that starts from a snapshot. A cell that
+    /// holds a class is cleared when that is unloaded.
+    pub fn allocate_profile(self, bytes: usize) -> *mut u8 {
+        let bytes = bytes.next_multiple_of(ALIGNMENT);
+        match self.0 {
+            None => bump(&allocated().profiles, PROFILES, bytes),
+            Some(cohort) => cohort.contents.lock().profiles.allocate(cohort, bytes),
+        }
+    }
+
+    pub fn keep<T>(self, value: T) -> &'static T {
+        &self.collect([value])[0]
+    }
+
+    pub fn collect<T>(self, values: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>) -> &'static [T] {
+        const { assert!(align_of::<T>() <= ALIGNMENT) };
+        let values = values.into_iter();
+        let capacity = values.len();
+        let start = self.allocate(capacity * size_of::<T>()).cast::<T>();
+        let mut length = 0;
+        for value in values.take(capacity) {
+            // SAFETY: the memory is fresh, aligned, and has room for `capacity` values.
+            unsafe { start.add(length).write(value) };
+            length += 1;
+        }
+        // SAFETY: `length` values have just been written.
+        unsafe { std::slice::from_raw_parts(start, length) }
+    }
+
+    pub fn copy<T: Copy>(self, values: &[T]) -> &'static [T] {
+        const { assert!(align_of::<T>() <= ALIGNMENT) };
+        let start = self.allocate(size_of_val(values)).cast::<T>();
+        // SAFETY: the memory is fresh, aligned and large enough.
+        unsafe {
+            start.copy_from_nonoverlapping(values.as_ptr(), values.len());
+            std::slice::from_raw_parts(start, values.len())
+        }
+    }
+
+    /// Counters or links that start at zero. Their pages stay untouched until they are used.
+    pub fn cells(self, count: usize) -> &'static [AtomicU32] {
+        // SAFETY: the memory is fresh and aligned, and zero is an `AtomicU32`.
+        unsafe { std::slice::from_raw_parts(self.allocate(count * size_of::<u32>()).cast(), count) }
+    }
+
+    /// An empty hash table. It has storage from the start, since one without any points into the executable.
+    pub fn table<T>(self) -> Table<T> {
+        Table::with_capacity_in(1, self)
+    }
+
+    /// A root that keeps its object alive for as long as the arena's classes are.
+    pub fn root(self, value: Ref) -> Root {
+        let root = Root::new(value);
+        self.0.inspect(|cohort| cohort.contents.lock().roots.push(root));
+        root
+    }
+
+    /// Keeps another class loaded for as long as the arena's own are.
+    pub fn depend_on(self, class: &Class) {
+        if ![Arena::PERMANENT, self].contains(&Arena::of(class)) {
+            self.root(class.mirror());
+        }
+    }
+}
+
+/// For ever.
 pub fn keep<T>(value: T) -> &'static T {
-    &collect([value])[0]
+    Arena::PERMANENT.keep(value)
 }
 
-pub fn collect<T>(values: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>) -> &'static [T] {
-    const { assert!(align_of::<T>() <= ALIGNMENT) };
-    let values = values.into_iter();
-    let capacity = values.len();
-    let start = allocate(capacity * size_of::<T>()).cast::<T>();
-    let mut length = 0;
-    for value in values.take(capacity) {
-        // SAFETY: the memory is fresh, aligned, and has room for `capacity` values.
-        unsafe { start.add(length).write(value) };
-        length += 1;
-    }
-    // SAFETY: `length` values have just been written, and the arena is never unmapped.
-    unsafe { std::slice::from_raw_parts(start, length) }
-}
-
+/// For ever.
 pub fn copy<T: Copy>(values: &[T]) -> &'static [T] {
-    const { assert!(align_of::<T>() <= ALIGNMENT) };
-    let start = allocate(size_of_val(values)).cast::<T>();
-    // SAFETY: the memory is fresh, aligned and large enough, and the arena is never unmapped.
-    unsafe {
-        start.copy_from_nonoverlapping(values.as_ptr(), values.len());
-        std::slice::from_raw_parts(start, values.len())
-    }
+    Arena::PERMANENT.copy(values)
 }
 
-/// Counters or links that start at zero. Their pages stay untouched until they are used.
-pub fn cells(count: usize) -> &'static [AtomicU32] {
-    // SAFETY: the memory is fresh and aligned, and zero is an `AtomicU32`.
-    unsafe { std::slice::from_raw_parts(allocate(count * size_of::<u32>()).cast(), count) }
+/// An empty slice that a snapshot can hold.
+pub fn empty<T>() -> &'static [T] {
+    Arena::PERMANENT.collect([])
 }
 
 /// The address of something in the arena, which fits 32 bits.
@@ -141,7 +225,7 @@ impl<T> Link<T> {
     }
 }
 
-/// A list that only grows, and that any thread may read or extend without a lock. The newest item comes first.
+/// A list in an arena, which any thread may read or extend without a lock. The newest item comes first.
 pub struct List<T: 'static>(Link<Item<T>>);
 
 struct Item<T: 'static> {
@@ -157,11 +241,27 @@ impl<T> Default for List<T> {
 
 impl<T> List<T> {
     pub fn push(&self, value: T) {
-        let item = keep(Item { value, next: Link::default() });
+        self.push_in(Arena::of(self), value);
+    }
+
+    /// The item must be removed before its arena is freed.
+    pub(super) fn push_in(&self, arena: Arena, value: T) {
+        let item = arena.keep(Item { value, next: Link::default() });
         let _ = self.0.0.try_update(AcqRel, Acquire, |head| {
             item.next.0.store(head, Relaxed);
             Some(address(item))
         });
+    }
+
+    /// No other thread may extend the list meanwhile.
+    pub(super) fn retain(&self, is_kept: impl Fn(&T) -> bool) {
+        let mut link = &self.0;
+        while let Some(item) = link.get() {
+            match is_kept(&item.value) {
+                true => link = &item.next,
+                false => link.0.store(item.next.0.load(Relaxed), Release),
+            }
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &'static T> + use<T> {
@@ -169,14 +269,11 @@ impl<T> List<T> {
     }
 }
 
-/// Lets a library's collection live in the arena. Storage that a collection outgrows is not reused.
-#[derive(Clone, Copy, Default)]
-pub struct Arena;
-
-// SAFETY: each allocation is fresh, aligned as asked, and valid forever.
+/// Lets a library's collection live in an arena. Storage that a collection outgrows is not reused.
+// SAFETY: each allocation is fresh, aligned as asked, and valid for as long as the arena is.
 unsafe impl Allocator for Arena {
     fn allocate(&self, layout: Layout) -> Result<NonNull<[u8]>, AllocError> {
-        let start = (allocate(layout.size() + layout.align()) as usize).next_multiple_of(layout.align());
+        let start = (Arena::allocate(*self, layout.size() + layout.align()) as usize).next_multiple_of(layout.align());
         NonNull::new(std::ptr::slice_from_raw_parts_mut(start as *mut u8, layout.size())).ok_or(AllocError)
     }
 
@@ -184,11 +281,6 @@ unsafe impl Allocator for Arena {
 }
 
 pub type Table<T> = hashbrown::HashTable<T, Arena>;
-
-/// An empty hash table. It has storage from the start, since one without any points into the executable.
-pub fn table<T>() -> Table<T> {
-    Table::with_capacity_in(1, Arena)
-}
 
 /// The hash for keys of a [`Table`], which is the same in every process.
 pub fn hash(key: impl std::hash::Hash) -> u64 {

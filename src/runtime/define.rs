@@ -1,15 +1,15 @@
 //! Makes classes: from a class file (JVMS 5.3.5), for arrays, and for primitive types.
 
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::arena::{self, Link, List};
+use super::arena::{self, Arena, Link, List};
 use super::class::{BootstrapMethod, MethodLink};
 use super::dispatch::{self, Overrides};
 use super::exceptions::*;
 use super::initialize::State;
 use super::services::{library, tiering};
-use super::{Class, ClassRef, Hints, Loader, Method, Root, Supertypes, Thread, access, field, known, mirror, text};
+use super::{Class, ClassRef, Hints, Holds, Loader, Method, Supertypes, Thread};
+use super::{access, field, known, mirror, text, unloading};
 use crate::classfile::{self, Access, ClassFile, Constants, Kind};
 use crate::heap::{HEADER_SIZE, Layout, Ref, Shape};
 
@@ -22,16 +22,32 @@ pub struct Definition<'a> {
     pub name: Option<&'a [u8]>,
     pub loader: &'static Loader,
     pub protection_domain: Ref,
-    /// A hidden class is registered under no name.
-    pub is_hidden: bool,
-    /// The nest that a hidden class joins.
-    pub nest_host: Option<ClassRef>,
+    pub hidden: Option<Hidden>,
 }
 
+/// What only a hidden class has. It is registered under no name.
+#[derive(Clone, Copy)]
+pub struct Hidden {
+    /// The nest that it joins.
+    pub nest_host: Option<ClassRef>,
+    /// That of the classes that it is unloaded with. `None` lets it go as soon as it is itself out of use.
+    pub arena: Option<Arena>,
+}
+
+/// The caller keeps the loader alive meanwhile, and a hidden class afterwards.
 pub fn define_class(thread: &Thread, definition: Definition) -> Result<ClassRef> {
     let protection_domain = thread.handle(definition.protection_domain);
     let loader = definition.loader;
-    let mut file = parse(thread, &definition)?;
+    let arena = match definition.hidden {
+        None if loader.is_boot() => Arena::PERMANENT,
+        hidden => {
+            unloading::make_room(thread)?;
+            hidden.map_or(Arena::of(loader), |hidden| hidden.arena.unwrap_or_else(unloading::new_arena))
+        }
+    };
+    let bytes = arena.copy(definition.bytes);
+    let _holds = bytes.first().map(Holds::of);
+    let mut file = parse(thread, &definition, bytes)?;
     for method in
         file.methods.iter_mut().filter(|method| loader.is_boot() && library().makes_native(file.name, method.name))
     {
@@ -39,11 +55,12 @@ pub fn define_class(thread: &Thread, definition: Definition) -> Result<ClassRef>
         method.access |= Access::NATIVE;
     }
     let (superclass, interfaces) = load_supertypes(thread, &file, loader)?;
-    let class = build(thread, &file, &definition, superclass, &interfaces)?;
+    let class = build(thread, arena, &file, &definition, superclass, &interfaces)?;
     for supertype in interfaces.iter().chain(&superclass) {
         access::check_supertype(thread, class, supertype)?;
     }
-    if let Some(host) = definition.nest_host {
+    if let Some(host) = definition.hidden.and_then(|hidden| hidden.nest_host) {
+        arena.depend_on(host);
         class.nest_host.set(host);
     }
     if class.is_hidden {
@@ -52,7 +69,8 @@ pub fn define_class(thread: &Thread, definition: Definition) -> Result<ClassRef>
     mirror::create(thread, class, protection_domain.get());
 
     // Code that assumed that there is no such class must be gone before the class can have an instance.
-    interfaces.iter().chain(&superclass).for_each(|supertype| supertype.subtypes.push(class));
+    interfaces.iter().chain(&superclass).for_each(|supertype| supertype.subtypes.push_in(arena, class));
+    arena.0.inspect(|cohort| cohort.contents.lock().classes.push(class));
     if let Some(tiering) = tiering() {
         tiering.class_added(thread, class);
     }
@@ -64,8 +82,7 @@ pub fn define_class(thread: &Thread, definition: Definition) -> Result<ClassRef>
     Ok(registered)
 }
 
-fn parse(thread: &Thread, definition: &Definition) -> Result<ClassFile<'static>> {
-    let bytes = arena::copy(definition.bytes);
+fn parse(thread: &Thread, definition: &Definition, bytes: &'static [u8]) -> Result<ClassFile<'static>> {
     let parsed = if definition.loader.is_boot() { classfile::parse_trusted(bytes) } else { classfile::parse(bytes) };
     let expected = text(definition.name.unwrap_or(b"<unknown>"));
     let file = parsed.or_else(|error| thread.throw(&CLASS_FORMAT_ERROR, format_args!("{expected}: {error}")))?;
@@ -81,7 +98,7 @@ fn parse(thread: &Thread, definition: &Definition) -> Result<ClassFile<'static>>
     if file.access.contains(Access::MODULE) {
         return thread.throw(&NO_CLASS_DEF_FOUND_ERROR, format_args!("{name} is not a class, but a module"));
     }
-    if !definition.is_hidden && definition.name.is_some_and(|expected| expected != file.name) {
+    if definition.hidden.is_none() && definition.name.is_some_and(|expected| expected != file.name) {
         return thread.throw(&NO_CLASS_DEF_FOUND_ERROR, format_args!("{expected} (wrong name: {name})"));
     }
     Ok(file)
@@ -115,39 +132,42 @@ fn load_supertypes(
 
 fn build(
     thread: &Thread,
+    arena: Arena,
     file: &ClassFile<'static>,
     definition: &Definition,
     superclass: Option<ClassRef>,
     interfaces: &[ClassRef],
 ) -> Result<ClassRef> {
     let loader = definition.loader;
-    let (methods, overrides) = number_methods(thread, file, loader, superclass)?;
-    let layout = field::lay_out(file, superclass, loader.is_boot());
+    let (methods, overrides) = number_methods(thread, arena, file, loader, superclass)?;
+    let layout = field::lay_out(arena, file, superclass, loader.is_boot());
     let is_interface = file.access.contains(Access::INTERFACE);
     let mut supertypes = Vec::new();
     interfaces.iter().chain(&superclass).for_each(|direct| supertypes.extend(direct.supertypes.iter()));
-    let place = Place::new(thread, overrides.vtable_length, supertypes)?;
+    let place = Place::new(thread, arena, overrides.vtable_length, supertypes)?;
     let name = match definition.name.unwrap_or(file.name) {
-        name if definition.is_hidden => arena::copy(&[name, format!("+{:#018x}", place.address).as_bytes()].concat()),
+        name if definition.hidden.is_some() => {
+            arena.copy(&[name, format!("+{:#018x}", place.address).as_bytes()].concat())
+        }
         _ => file.name,
     };
     let has_finalizer = has_finalizer(&methods, superclass);
     let bootstrap_methods = file.bootstrap_methods.iter();
     let class = place.fill(Class {
-        is_hidden: definition.is_hidden,
+        is_hidden: definition.hidden.is_some(),
         declared_name: file.name,
         has_finalizer,
         version: file.major,
-        interfaces: arena::copy(interfaces),
+        interfaces: arena.copy(interfaces),
         fields: layout.fields,
         fields_end: layout.end,
-        methods: arena::collect(methods),
-        constants: Constants(arena::copy(&file.constants.0)),
-        resolved: arena::cells(file.constants.0.len()),
-        attributes: arena::copy(&file.attributes),
-        bootstrap_methods: arena::collect(
+        methods: arena.collect(methods),
+        constants: Constants(arena.copy(&file.constants.0)),
+        resolved: arena.cells(file.constants.0.len()),
+        attributes: arena.copy(&file.attributes),
+        bootstrap_methods: arena.collect(
             bootstrap_methods
-                .map(|method| BootstrapMethod { handle: method.handle, arguments: arena::copy(&method.arguments) }),
+                .map(|method| BootstrapMethod { handle: method.handle, arguments: arena.copy(&method.arguments) }),
         ),
         state: (State::Loaded as u8).into(),
         ..place.blank(name, loader, superclass, file.access, layout.shape, !is_interface)
@@ -172,6 +192,7 @@ fn has_finalizer(methods: &[Method], superclass: Option<ClassRef>) -> bool {
 
 fn number_methods(
     thread: &Thread,
+    arena: Arena,
     file: &ClassFile<'static>,
     loader: &'static Loader,
     superclass: Option<ClassRef>,
@@ -180,7 +201,8 @@ fn number_methods(
         true => Hints::annotated(&method.attributes, file.constants.view()),
         false => Hints::empty(),
     };
-    let mut methods: Vec<Method> = file.methods.iter().map(|method| Method::declared(method, hints(method))).collect();
+    let mut methods: Vec<Method> =
+        file.methods.iter().map(|method| Method::declared(arena, method, hints(method))).collect();
     let own = if file.access.contains(Access::INTERFACE) {
         dispatch::number_interface_methods(&mut methods);
         &mut []
@@ -212,14 +234,15 @@ pub(super) fn array_class(thread: &Thread, element: ClassRef) -> Result<ClassRef
         supertypes.push(supertype.array_class(thread)?);
     }
     let layout = if element.is_primitive() { Layout::PrimitiveArray } else { Layout::ReferenceArray };
-    let shape = Shape { layout, element_shift: element.kind.size_shift() as u8, ..object.shape };
-    let name = arena::copy(&[b"[", &*element.descriptor()].concat());
+    let (arena, element_shift) = (Arena::of(element), element.kind.size_shift() as u8);
+    let shape = Shape { layout, element_shift, keeps_classes: arena != Arena::PERMANENT, ..object.shape };
+    let name = arena.copy(&[b"[", &*element.descriptor()].concat());
     let access = element.access & Access::PUBLIC | Access::FINAL | Access::ABSTRACT;
-    let place = Place::new(thread, object.vtable().len(), supertypes)?;
+    let place = Place::new(thread, arena, object.vtable().len(), supertypes)?;
     let class = place.fill(Class {
         component: Link::new(Some(element)),
         element_kind: element.kind,
-        interfaces: arena::copy(&interfaces),
+        interfaces: arena.copy(&interfaces),
         ..place.blank(name, element.loader, Some(object), access, shape, false)
     });
     mirror::create(thread, class, Ref::NULL);
@@ -228,9 +251,10 @@ pub(super) fn array_class(thread: &Thread, element: ClassRef) -> Result<ClassRef
 
 pub(super) fn primitive_class(thread: &Thread, kind: Kind) -> Result<ClassRef> {
     let object = known::OBJECT.load(thread)?;
-    let name = arena::copy(kind.name().as_bytes());
+    let arena = Arena::PERMANENT;
+    let name = arena.copy(kind.name().as_bytes());
     let access = Access::PUBLIC | Access::FINAL | Access::ABSTRACT;
-    let place = Place::new(thread, 0, Vec::new())?;
+    let place = Place::new(thread, arena, 0, Vec::new())?;
     let class = place.fill(Class { kind, ..place.blank(name, object.loader, None, access, object.shape, false) });
     mirror::create(thread, class, Ref::NULL);
     Ok(class)
@@ -238,21 +262,22 @@ pub(super) fn primitive_class(thread: &Thread, kind: Kind) -> Result<ClassRef> {
 
 /// The memory for a class and its vtable. A class's tables hold its own address, so that comes first.
 struct Place {
+    arena: Arena,
     address: u32,
     vtable_length: usize,
     supertypes: Vec<ClassRef>,
 }
 
 impl Place {
-    fn new(thread: &Thread, vtable_length: usize, mut supertypes: Vec<ClassRef>) -> Result<Place> {
+    fn new(thread: &Thread, arena: Arena, vtable_length: usize, mut supertypes: Vec<ClassRef>) -> Result<Place> {
         supertypes.sort_unstable_by_key(|class| class.id());
         supertypes.dedup();
         if supertypes.len() > Supertypes::LIMIT {
             return thread
                 .throw(&LINKAGE_ERROR, format_args!("a class has more than {} supertypes", Supertypes::LIMIT));
         }
-        let address = arena::allocate(size_of::<Class>() + vtable_length * size_of::<MethodLink>()) as usize as u32;
-        Ok(Place { address, vtable_length, supertypes })
+        let address = arena.allocate(size_of::<Class>() + vtable_length * size_of::<MethodLink>()) as usize as u32;
+        Ok(Place { arena, address, vtable_length, supertypes })
     }
 
     /// An initialized class without members.
@@ -267,10 +292,10 @@ impl Place {
     ) -> Class {
         Class {
             shape,
-            supertypes: Supertypes::new(self.address, superclass, in_display, &self.supertypes),
+            supertypes: Supertypes::new(self.arena, self.address, superclass, in_display, &self.supertypes),
             component: Link::default(),
             array: Link::default(),
-            mirror: Root::new(Ref::NULL),
+            mirror: self.arena.root(Ref::NULL),
             state: (State::Initialized as u8).into(),
             element_kind: Kind::Void,
             kind: Kind::Reference,
@@ -282,14 +307,14 @@ impl Place {
             declared_name: name,
             loader,
             superclass,
-            interfaces: arena::copy(&[]),
-            fields: arena::collect([]),
-            methods: arena::collect([]),
-            constants: Constants(arena::copy(&[])),
-            attributes: arena::copy(&[]),
-            bootstrap_methods: arena::collect([]),
+            interfaces: arena::empty(),
+            fields: arena::empty(),
+            methods: arena::empty(),
+            constants: Constants(arena::empty()),
+            attributes: arena::empty(),
+            bootstrap_methods: arena::empty(),
             subtypes: List::default(),
-            resolved: arena::collect::<AtomicU32>([]),
+            resolved: arena::empty(),
             failures: List::default(),
             nest_host: Link::default(),
             initializer: 0.into(),

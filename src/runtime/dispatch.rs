@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::{ClassRef, Dispatch, Method, MethodKind, MethodRef, arena};
+use super::{Arena, ClassRef, Dispatch, Method, MethodKind, MethodRef};
 use crate::classfile::Access;
 
 fn is_virtual(method: &Method) -> bool {
@@ -70,14 +70,14 @@ pub(super) fn implement_interfaces(class: ClassRef) {
     for &interface in &interfaces {
         let select = |method: MethodRef| {
             let in_class = candidates.iter().find(|candidate| candidate.has_signature_of(method));
-            in_class.copied().unwrap_or_else(|| select_default(&interfaces, method))
+            in_class.copied().unwrap_or_else(|| select_default(Arena::of(class), &interfaces, method))
         };
         let methods = interface.methods.iter().filter(|method| method.dispatch != Dispatch::Direct);
         class.supertypes.implement(interface, methods.map(select).collect::<SmallVec<_, 32>>().into_iter());
     }
 }
 
-fn select_default(interfaces: &[ClassRef], method: MethodRef) -> MethodRef {
+fn select_default(arena: Arena, interfaces: &[ClassRef], method: MethodRef) -> MethodRef {
     let overriders = interfaces.iter().copied();
     let candidates = maximally_specific(overriders, method.name, method.descriptor);
     let mut defaults = candidates.iter().filter(|candidate| !candidate.is_abstract());
@@ -85,9 +85,9 @@ fn select_default(interfaces: &[ClassRef], method: MethodRef) -> MethodRef {
         (Some(only), None) => only,
         (None, _) => candidates[0],
         (Some(first), Some(_)) => {
-            let conflict = Method::new(first.name, first.descriptor, first.access, MethodKind::Conflict);
+            let conflict = Method::new(arena, first.name, first.descriptor, first.access, MethodKind::Conflict);
             conflict.holder.set(first.holder());
-            arena::keep(conflict)
+            arena.keep(conflict)
         }
     }
 }

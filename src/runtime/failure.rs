@@ -1,7 +1,7 @@
 //! A symbol or call site that has failed to resolve fails in the same way ever after (JVMS 5.4.3).
 
 use super::exceptions::*;
-use super::{Class, Root, Thread, strings};
+use super::{Arena, Class, Root, Thread, strings};
 use crate::classfile::bytecode::Bci;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +23,7 @@ impl Class {
         }
         resolve().inspect_err(|_| {
             if thread.is_throwing(&LINKAGE_ERROR) {
-                self.failures.push((symbol, Root::new(thread.exception())));
+                self.failures.push((symbol, Arena::of(self).root(thread.exception())));
             }
         })
     }

@@ -1,7 +1,7 @@
 //! Fields, and where they lie in an object.
 
-use super::arena::{self, Link};
-use super::{Class, ClassRef, Hints, Root, Slot};
+use super::arena::{self, Arena, Link};
+use super::{Class, ClassRef, Hints, Slot, unloading};
 use crate::classfile::{self, Access, Attribute, ClassFile, Kind, attribute};
 use crate::heap::{HEADER_SIZE, Layout, Ref, Shape, Strength, WORD};
 
@@ -66,8 +66,13 @@ pub(super) struct InstanceLayout {
 }
 
 /// Gives each field its place: the widest first, and narrow ones in the gap that the superclass leaves.
-pub(super) fn lay_out(file: &ClassFile<'static>, superclass: Option<ClassRef>, is_trusted: bool) -> InstanceLayout {
-    let mut fields: Vec<Field> = file.fields.iter().map(|field| declared(file, field, is_trusted)).collect();
+pub(super) fn lay_out(
+    arena: Arena,
+    file: &ClassFile<'static>,
+    superclass: Option<ClassRef>,
+    is_trusted: bool,
+) -> InstanceLayout {
+    let mut fields: Vec<Field> = file.fields.iter().map(|field| declared(arena, file, field, is_trusted)).collect();
     let own = INJECTED.iter().filter(|(class, ..)| is_trusted && class.as_bytes() == file.name);
     fields.extend(own.map(|(_, name, descriptor)| injected(name, descriptor)));
 
@@ -92,9 +97,11 @@ pub(super) fn lay_out(file: &ClassFile<'static>, superclass: Option<ClassRef>, i
 
     let inherited = superclass.map_or(Layout::Instance, |superclass| superclass.shape.layout);
     let layout = strength(file.name).filter(|_| is_trusted).map_or(inherited, Layout::Weak);
-    let shape =
-        Shape { layout, element_shift: 0, words: end.div_ceil(WORD as u32), references: arena::copy(&references) };
-    InstanceLayout { fields: arena::collect(fields), shape, end }
+    let keeps_classes = arena != Arena::PERMANENT
+        || unloading::refers_to_metadata(if is_trusted { file.name } else { b"" }, superclass);
+    let (words, references) = (end.div_ceil(WORD as u32), arena.copy(&references));
+    let shape = Shape { layout, element_shift: 0, keeps_classes, words, references };
+    InstanceLayout { fields: arena.collect(fields), shape, end }
 }
 
 fn strength(class: &[u8]) -> Option<Strength> {
@@ -107,18 +114,18 @@ fn strength(class: &[u8]) -> Option<Strength> {
     })
 }
 
-fn declared(file: &ClassFile<'static>, field: &classfile::Field<'static>, is_trusted: bool) -> Field {
+fn declared(arena: Arena, file: &ClassFile<'static>, field: &classfile::Field<'static>, is_trusted: bool) -> Field {
     let kind = Kind::of(field.descriptor);
     let offset = match kind {
         _ if !field.access.contains(Access::STATIC) => 0,
-        Kind::Reference => Root::new(Ref::NULL).address(),
-        _ => arena::address(arena::keep(0u64)),
+        Kind::Reference => arena.root(Ref::NULL).address(),
+        _ => arena::address(arena.keep(0u64)),
     };
     Field {
         holder: Link::default(),
         name: field.name,
         descriptor: field.descriptor,
-        attributes: arena::copy(&field.attributes),
+        attributes: arena.copy(&field.attributes),
         offset,
         constant_value: field.constant_value,
         access: field.access,
@@ -132,7 +139,7 @@ fn injected(name: &str, descriptor: &str) -> Field {
         holder: Link::default(),
         name: arena::copy(name.as_bytes()),
         descriptor: arena::copy(descriptor.as_bytes()),
-        attributes: arena::copy(&[]),
+        attributes: arena::empty(),
         offset: 0,
         constant_value: None,
         access: Access::PRIVATE | Access::SYNTHETIC,

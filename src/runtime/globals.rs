@@ -4,7 +4,7 @@ use std::io;
 
 use parking_lot::Mutex;
 
-use super::arena::{self, Link, List};
+use super::arena::{self, Arena, Link, List};
 use super::roots::Roots;
 use super::strings::InternTable;
 use super::{Class, ClassRef, Loader, MethodRef, Result, Root, Thread, exceptions, known, mirror};
@@ -51,7 +51,7 @@ pub fn create_arenas(fill: bool) -> io::Result<()> {
     address_space::reserve(METADATA)?;
     address_space::reserve(PROFILES)?;
     if fill {
-        let place = arena::allocate(size_of::<Globals>()).cast::<Globals>();
+        let place = Arena::PERMANENT.allocate(size_of::<Globals>()).cast::<Globals>();
         let contents = Globals {
             roots: Roots::new(),
             boot_loader: Link::default(),

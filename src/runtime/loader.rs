@@ -2,15 +2,19 @@
 
 use parking_lot::Mutex;
 
-use super::arena::{self, Table};
+use super::arena::{self, Arena, Table};
 use super::exceptions::*;
 use super::known::{self, KnownField, KnownMethod};
 use super::services::library;
-use super::{Class, ClassRef, Definition, Root, Thread, define_class, globals, strings, text};
+use super::{Class, ClassRef, Definition, Root, Thread, define_class, globals, strings, text, unloading};
 use crate::classfile::Kind;
 use crate::heap::Ref;
 
-static VM_LOADER: KnownField<u32> = KnownField::new(&known::CLASS_LOADER, "vmLoader");
+crate::known_classes! {
+    BUILT_IN_LOADER = "jdk/internal/loader/BuiltinClassLoader";
+}
+
+pub(super) static VM_LOADER: KnownField<u32> = KnownField::new(&known::CLASS_LOADER, "vmLoader");
 static UNNAMED_MODULE: KnownField<Ref> = KnownField::new(&known::CLASS_LOADER, "unnamedModule");
 static LOAD_CLASS: KnownMethod =
     KnownMethod::new(&known::CLASS_LOADER, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;");
@@ -24,8 +28,10 @@ pub struct Loader {
 
 impl Loader {
     pub(super) fn new(object: Ref) -> &'static Loader {
-        let (classes, modules) = (Mutex::new(arena::table()), Mutex::new(arena::table()));
-        arena::keep(Loader { object: Root::new(object), is_boot: object.is_null(), classes, modules })
+        let is_permanent = object.is_null() || BUILT_IN_LOADER.is_instance(object);
+        let arena = if is_permanent { Arena::PERMANENT } else { unloading::new_arena() };
+        let (classes, modules) = (Mutex::new(arena.table()), Mutex::new(arena.table()));
+        arena.keep(Loader { object: arena.root(object), is_boot: object.is_null(), classes, modules })
     }
 
     pub fn boot() -> &'static Loader {
@@ -80,7 +86,11 @@ impl Loader {
     pub(super) fn register(&self, class: ClassRef) -> ClassRef {
         let mut classes = self.classes.lock();
         let entry = classes.entry(arena::hash(class.name), |old| old.name == class.name, |old| arena::hash(old.name));
-        entry.or_insert(class).get()
+        let insert = || {
+            Arena::of(self).depend_on(class);
+            class
+        };
+        entry.or_insert_with(insert).get()
     }
 
     /// Loads a class or array class. The boot loader answers `None` where others throw `ClassNotFoundException`.
@@ -99,8 +109,7 @@ impl Loader {
         if self.is_boot {
             let Some(bytes) = library().boot_class(name) else { return Ok(None) };
             let (name, protection_domain) = (Some(name), Ref::NULL);
-            let definition =
-                Definition { bytes: &bytes, name, loader: self, protection_domain, is_hidden: false, nest_host: None };
+            let definition = Definition { bytes: &bytes, name, loader: self, protection_domain, hidden: None };
             return define_class(thread, definition).map(Some);
         }
         let dotted = strings::new(thread, &text(name).replace('/', "."))?;
@@ -132,10 +141,11 @@ impl Loader {
 
     /// Records that these packages, named with slashes, belong to a named module.
     pub fn define_module<'a>(&self, module: Ref, packages: impl IntoIterator<Item = &'a [u8]>) {
-        let module = Root::new(module);
+        let arena = Arena::of(self);
+        let module = arena.root(module);
         let mut modules = self.modules.lock();
         for package in packages {
-            modules.insert_unique(arena::hash(package), (arena::copy(package), module), |old| arena::hash(old.0));
+            modules.insert_unique(arena::hash(package), (arena.copy(package), module), |old| arena::hash(old.0));
         }
     }
 

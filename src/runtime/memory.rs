@@ -12,8 +12,10 @@ use super::exceptions::*;
 use super::known::{self, KnownClass, KnownField, KnownMethod};
 use super::roots::Slots;
 use super::services::library;
-use super::{Class, ClassRef, Thread, globals, stack};
-use crate::heap::{self, ARRAY_LENGTH_OFFSET, Collection, HEADER_SIZE, Heap, Layout, Ref, Tlab, WORD, mark};
+use super::{Class, ClassRef, Thread, globals, stack, unloading};
+use crate::heap::{
+    self, ARRAY_LENGTH_OFFSET, Collection, CollectionKind, HEADER_SIZE, Heap, Layout, Ref, Tlab, WORD, mark,
+};
 use crate::interpreter::ReferenceMaps;
 
 /// As on `java`, the last two lengths are refused.
@@ -214,6 +216,10 @@ pub fn collect_stopped(threads: &[&'static Thread], request: Collection) {
     if !roots.pending.is_null() {
         REFERENCES_ARRIVED.notify_all();
     }
+    drop((roots, heap));
+    if report.kind == CollectionKind::Full && unloading::unload(report.bytes_after) {
+        maps.take();
+    }
     library().collected(&report);
 }
 
@@ -245,6 +251,10 @@ impl heap::Roots for AllRoots<'_> {
 
     fn pending_references(&mut self) -> &mut Ref {
         &mut self.pending
+    }
+
+    fn class_tracer(&mut self) -> Option<Box<dyn heap::ClassTracer>> {
+        Some(Box::new(unloading::Census::begin(self.threads)?))
     }
 }
 

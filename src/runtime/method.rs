@@ -3,9 +3,10 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
+use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::arena::{self, Link, List};
+use super::arena::{self, Arena, Link, List};
 use super::resolve::CallLink;
 use super::{Class, ClassRef, globals, text};
 use crate::classfile::bytecode::{Bci, ExceptionHandler};
@@ -15,6 +16,9 @@ use crate::heap::address_space::CODE;
 use crate::interpreter::Translation;
 
 pub type MethodRef = &'static Method;
+
+/// The places of unloaded methods in the table of native bindings. All such methods are called through JNI.
+static RELEASED_BINDINGS: Mutex<Vec<u32>> = Mutex::new(Vec::new());
 
 #[repr(C)]
 pub struct Method {
@@ -131,7 +135,13 @@ impl Method {
     pub const MAX_BINDINGS: usize = 1 << 18;
 
     /// A method without code. `name` and `descriptor` are in the arena.
-    pub(super) fn new(name: &'static [u8], descriptor: &'static [u8], access: Access, kind: MethodKind) -> Method {
+    pub(super) fn new(
+        arena: Arena,
+        name: &'static [u8],
+        descriptor: &'static [u8],
+        access: Access,
+        kind: MethodKind,
+    ) -> Method {
         let receiver = (!access.contains(Access::STATIC)).then_some(Kind::Reference);
         let parameters = descriptor::parameters(descriptor).map(Kind::of);
         let kinds: SmallVec<Kind, 16> = receiver.into_iter().chain(parameters).collect();
@@ -151,35 +161,43 @@ impl Method {
             binding: 0,
             signature_hash: arena::hash((name, descriptor)) as u32,
             dynamic_sites: List::default(),
-            argument_kinds: arena::copy(&kinds),
+            argument_kinds: arena.copy(&kinds),
             name,
             descriptor,
             code: &name[..0],
-            handlers: arena::copy(&[]),
-            attributes: arena::copy(&[]),
+            handlers: arena::empty(),
+            attributes: arena::empty(),
         }
     }
 
-    pub(super) fn declared(declaration: &classfile::Method<'static>, hints: Hints) -> Method {
+    pub(super) fn declared(arena: Arena, declaration: &classfile::Method<'static>, hints: Hints) -> Method {
         let access = declaration.access;
         let kind = match declaration.code {
             Some(_) => MethodKind::Bytecode,
             None if access.contains(Access::NATIVE) => MethodKind::Native,
             None => MethodKind::Abstract,
         };
-        let mut method = Method { hints, ..Method::new(declaration.name, declaration.descriptor, access, kind) };
+        let mut method = Method { hints, ..Method::new(arena, declaration.name, declaration.descriptor, access, kind) };
         let mut attributes = SmallVec::<Attribute, 8>::from(&declaration.attributes[..]);
         if let Some(code) = &declaration.code {
             (method.max_locals, method.max_stack) = (code.max_locals, code.max_stack);
             method.code = code.bytes;
-            method.handlers = arena::copy(&code.handlers);
+            method.handlers = arena.copy(&code.handlers);
             attributes.extend(&code.attributes);
         }
-        method.attributes = arena::copy(&attributes);
+        method.attributes = arena.copy(&attributes);
         if kind == MethodKind::Native || hints.contains(Hints::INTRINSIC_CANDIDATE) {
-            method.binding = globals().bindings.fetch_add(1, Relaxed) + 1;
+            let released = (arena != Arena::PERMANENT).then(|| RELEASED_BINDINGS.lock().pop()).flatten();
+            method.binding = released.unwrap_or_else(|| globals().bindings.fetch_add(1, Relaxed) + 1);
         }
         method
+    }
+
+    /// The method is being unloaded.
+    pub(super) fn release_binding(&self) {
+        if self.binding != 0 {
+            RELEASED_BINDINGS.lock().push(self.binding);
+        }
     }
 
     #[inline(always)]

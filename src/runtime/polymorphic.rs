@@ -1,7 +1,7 @@
 //! Signature-polymorphic methods (JVMS 2.9.3), and the ones among them on which all method handles rest.
 
 use super::known::{self, KnownField};
-use super::{ClassRef, Hints, Method, MethodKind, MethodRef, arena, globals};
+use super::{Arena, ClassRef, Hints, Method, MethodKind, MethodRef, arena, globals};
 use crate::classfile::{Access, Kind, descriptor};
 use crate::heap::Ref;
 
@@ -33,7 +33,7 @@ pub fn intrinsic(declaration: MethodRef, descriptor: &[u8]) -> Option<MethodRef>
     let methods = &globals().polymorphic_methods;
     let known = methods.iter().find(|method| method.name == declaration.name && method.descriptor == erased);
     Some(known.copied().unwrap_or_else(|| {
-        let method = Method::new(declaration.name, arena::copy(&erased), declaration.access, kind);
+        let method = Method::new(Arena::PERMANENT, declaration.name, arena::copy(&erased), declaration.access, kind);
         let method = arena::keep(Method { hints: Hints::HIDDEN, ..method });
         method.holder.set(declaration.holder());
         methods.push(method);

@@ -8,7 +8,7 @@ use super::exceptions::*;
 use super::failure::Symbol;
 use super::known::KnownClass;
 use super::services::library;
-use super::{Class, ClassRef, Dispatch, Field, Loader, MethodRef, Root, Slot, Thread};
+use super::{Arena, Class, ClassRef, Dispatch, Field, Loader, MethodRef, Root, Slot, Thread};
 use super::{access, arena, polymorphic, strings, text};
 use crate::classfile::bytecode::{Bci, InvokeKind};
 use crate::classfile::{Access, Kind, Member, PoolEntry};
@@ -158,10 +158,10 @@ fn kept_constant(from: ClassRef, index: u16) -> Option<&'static KeptConstant> {
 
 fn keep_constant(from: ClassRef, index: u16, value: Slot, kind: Kind) -> &'static KeptConstant {
     let kept = match kind {
-        Kind::Reference => KeptConstant::Object(Root::new(value.to::<Ref>())),
+        Kind::Reference => KeptConstant::Object(Arena::of(from).root(value.to::<Ref>())),
         _ => KeptConstant::Primitive(value),
     };
-    from.cache(index, arena::keep(kept))
+    from.cache(index, Arena::of(from).keep(kept))
 }
 
 pub fn field(thread: &Thread, user: MethodRef, index: u16, is_static: bool, is_store: bool) -> Result<&'static Field> {
@@ -228,7 +228,7 @@ pub fn call(thread: &Thread, caller: MethodRef, bci: Bci, kind: InvokeKind, inde
             Some(method) => CallLink { method, appendix: None },
             None => library().link_handle_call(thread, from, declaration, descriptor)?,
         };
-        return Ok(from.cache(index, arena::keep(link)).call(named));
+        return Ok(from.cache(index, Arena::of(from).keep(link)).call(named));
     }
     let found = find_call(from, index, named, kind, |class| Some(class.nest_host(thread)));
     found.or_else(|(error, message)| thread.throw(error, message))
@@ -256,6 +256,12 @@ pub fn known_call(caller: MethodRef, bci: Bci, kind: InvokeKind, index: u16) -> 
 }
 
 impl CallLink {
+    /// A link for a call in `from`, which keeps the method's class and the appendix alive.
+    pub fn new(from: ClassRef, method: MethodRef, appendix: Option<Ref>) -> CallLink {
+        Arena::of(from).depend_on(method.holder());
+        CallLink { method, appendix: appendix.map(|object| Arena::of(from).root(object)) }
+    }
+
     fn call(&self, named_class: ClassRef) -> Call {
         Call { method: self.method, dispatch: Dispatch::Direct, named_class, appendix: self.appendix }
     }

@@ -27,7 +27,7 @@ pub(super) struct Slots {
 
 impl Roots {
     pub fn new() -> Roots {
-        let slots = |start, end| Mutex::new(Slots { used: start..start, end, free: Vec::new_in(Arena) });
+        let slots = |start, end| Mutex::new(Slots { used: start..start, end, free: Vec::new_in(Arena::PERMANENT) });
         Roots { strong: slots(ROOTS.start, MIDDLE), weak: slots(MIDDLE, ROOTS.end) }
     }
 

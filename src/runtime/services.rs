@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use super::resolve::CallLink;
 use super::stack::{Exit, JavaFrame};
+use super::unloading::Census;
 use super::{Arguments, ClassRef, MethodRef, Result, Slot, Thread};
 use crate::classfile::bytecode::Bci;
 use crate::heap::{Ref, Report};
@@ -18,6 +19,8 @@ pub trait Library: Sync {
     fn boot_class(&self, name: &[u8]) -> Option<Cow<'_, [u8]>>;
     fn newest_class_version(&self) -> u16;
     fn class_defined(&self, class: ClassRef);
+    /// The world is stopped, and the class has no mirror any more.
+    fn class_unloaded(&self, class: ClassRef);
     fn collected(&self, report: &Report);
 
     /// Whether a method of the boot loader is to be native, whatever its class file says.
@@ -53,6 +56,11 @@ pub trait Tiering: Sync {
     fn loop_is_warm(&self, thread: &Thread, method: MethodRef, entry: Option<(Bci, u16)>) -> Option<(usize, usize)>;
     /// A class has joined the hierarchy, and has no instance yet.
     fn class_added(&self, thread: &Thread, class: ClassRef);
+    /// Tells a full collection of the classes that compilations and running code use, and of the constants that other
+    /// code must not keep alive.
+    fn report_uses(&self, threads: &[&'static Thread], census: &mut Census);
+    /// After a full collection, drops all that is about metadata that [is unloaded](super::unloading::is_unloaded).
+    fn forget_unloaded(&self);
 
     /// Visits the Java frames of the compiled code that left through `exit`, the innermost first.
     fn walk(&self, exit: &Exit, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) -> ControlFlow<()>;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::arena::{self, Table};
+use super::arena::{self, Arena, Table};
 use super::known::{self, KnownField};
 use super::{ClassRef, Result, Thread, WeakRoot, arrays, globals};
 use crate::classfile::Kind;
@@ -123,7 +123,7 @@ pub(super) struct InternTable(Table<(u64, WeakRoot)>);
 
 impl InternTable {
     pub fn new() -> InternTable {
-        InternTable(arena::table())
+        InternTable(Arena::PERMANENT.table())
     }
 
     fn find_or_add(&mut self, content: &Content, make: impl FnOnce() -> Ref) -> Ref {

@@ -4,7 +4,7 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Class, ClassRef, MethodRef, arena};
+use super::{Arena, Class, ClassRef, MethodRef, arena};
 
 const DISPLAY_DEPTH: usize = 8;
 const ENTRY_SIZE: u32 = 8;
@@ -22,7 +22,13 @@ pub struct Supertypes {
 
 impl Supertypes {
     /// The tables of the class that will be at address `own`. `others` has no duplicates.
-    pub(super) fn new(own: u32, superclass: Option<ClassRef>, in_display: bool, others: &[ClassRef]) -> Supertypes {
+    pub(super) fn new(
+        arena: Arena,
+        own: u32,
+        superclass: Option<ClassRef>,
+        in_display: bool,
+        others: &[ClassRef],
+    ) -> Supertypes {
         let mut display = superclass.map_or([0; DISPLAY_DEPTH], |superclass| superclass.supertypes.display);
         if let Some(free) = display.iter_mut().find(|entry| **entry == 0).filter(|_| in_display) {
             *free = own;
@@ -41,7 +47,7 @@ impl Supertypes {
                 taken.resize(2 * taken.len(), false);
             }
         }
-        supertypes.table = arena::address(&arena::cells(2 * taken.len())[0]);
+        supertypes.table = arena::address(&arena.cells(2 * taken.len())[0]);
         ids().for_each(|id| supertypes.entry(id)[0].store(id, Relaxed));
         supertypes
     }
@@ -85,7 +91,7 @@ impl Supertypes {
     }
 
     pub(super) fn implement(&self, interface: ClassRef, methods: impl ExactSizeIterator<Item = MethodRef>) {
-        let methods = arena::collect(methods.map(arena::address));
+        let methods = Arena::of(self).collect(methods.map(arena::address));
         self.entry(interface.id())[1].store(methods.as_ptr() as usize as u32, Relaxed);
     }
 

@@ -41,3 +41,12 @@ fn only_the_serializable_lambda_needs_method_handles() {
     let remaining = classes[direct.count()..].iter().filter(|class| class.starts_with("LambdaShapes"));
     assert!(classes.len() > 100 && remaining.count() <= 5, "{classes:?}");
 }
+
+/// The classes take more than the room for metadata, and the program never asks for a collection.
+#[test]
+fn classes_can_be_loaded_and_dropped_for_ever() {
+    check(
+        &Program::named("tests/programs/runtime", "Unloading").with_arguments(&["2000"]),
+        &["-Xbatch", "--verify-ir"],
+    );
+}

@@ -88,6 +88,7 @@ suite! { runtime:
     reference_kinds
     spinning_safepoints
     uncaught_then_hooks
+    unloading
     unrolled_spin
 }
 

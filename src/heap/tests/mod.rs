@@ -32,7 +32,13 @@ enum Class {
 
 impl Class {
     fn shape(self) -> Shape {
-        let shape = |layout, element_shift, words, references| Shape { layout, element_shift, words, references };
+        let shape = |layout, element_shift, words, references| Shape {
+            layout,
+            element_shift,
+            keeps_classes: false,
+            words,
+            references,
+        };
         let reference = |strength| shape(Layout::Weak(strength), 0, 4, &[FIELDS.next, FIELDS.discovered]);
         match self {
             Class::Leaf => shape(Layout::Instance, 0, 2, &[]),

@@ -8,7 +8,7 @@ use crate::jdk::reflect::{boxing, mirrors};
 use crate::runtime::exceptions::*;
 use crate::runtime::known::{self, KnownMethod};
 use crate::runtime::resolve::{self, CallLink};
-use crate::runtime::{Class, ClassRef, Handle, MethodRef, Root, Slot, Thread, access, arrays, polymorphic, strings};
+use crate::runtime::{Class, ClassRef, Handle, MethodRef, Slot, Thread, access, arrays, polymorphic, strings};
 
 crate::known_classes! {
     NATIVES = "java/lang/invoke/MethodHandleNatives";
@@ -70,7 +70,7 @@ pub fn link_call_site(thread: &Thread, caller: MethodRef, index: u16) -> Result<
     let mut arguments = bootstrap_call(thread, from, index, bootstrap)?;
     arguments.push(appendix.get().into());
     let member = CALL_SITE.call(thread, &arguments)?;
-    linked(thread, member.to(), appendix.get())
+    linked(thread, from, member.to(), appendix.get())
 }
 
 /// Links a call of a signature-polymorphic method of `MethodHandle` or `VarHandle`.
@@ -86,16 +86,16 @@ pub fn link_handle_call(
     let arguments =
         [from.into(), INVOKE_VIRTUAL.into(), holder.into(), name.into(), call_type.into(), appendix.get().into()];
     let member = HANDLE_CALL.call(thread, &arguments)?;
-    linked(thread, member.to(), appendix.get())
+    linked(thread, from, member.to(), appendix.get())
 }
 
 fn appendix_holder(thread: &Thread) -> Result<Handle<'_>> {
     Ok(thread.handle(thread.new_array(known::OBJECT.load(thread)?.array_class(thread)?, 1)?))
 }
 
-fn linked(thread: &Thread, member: Ref, appendix_holder: Ref) -> Result<CallLink> {
+fn linked(thread: &Thread, from: ClassRef, member: Ref, appendix_holder: Ref) -> Result<CallLink> {
     match member.non_null().and_then(polymorphic::member_method) {
-        Some(method) => Ok(CallLink { method, appendix: appendix_holder.element(0).non_null().map(Root::new) }),
+        Some(method) => Ok(CallLink::new(from, method, appendix_holder.element(0).non_null())),
         None => thread.throw(&LINKAGE_ERROR, "the JDK linked a call to no method"),
     }
 }

@@ -23,7 +23,7 @@ pub static NATIVES: Table = crate::natives! {
         "resolve" => resolve,
         "objectFieldOffset" => field_offset,
         "staticFieldOffset" => field_offset,
-        "staticFieldBase" => |_: &Thread| Ref::NULL,
+        "staticFieldBase" => static_base,
         "getMemberVMInfo" => vm_info,
         "setCallSiteTargetNormal" => set_target,
         "setCallSiteTargetVolatile" => set_target,
@@ -229,6 +229,10 @@ impl Request {
         }
         Ok(method)
     }
+}
+
+fn static_base(thread: &Thread, NonNull(member): NonNull) -> Ref {
+    reflect::static_base(thread, mirror::class_of(CLASS.get(member)))
 }
 
 fn field_offset(thread: &Thread, NonNull(member): NonNull) -> Result<u64> {

@@ -20,7 +20,7 @@ static SYSTEM_LOADER: KnownMethod =
 pub fn define(thread: &Thread, name: Option<Text>, loader: Ref, bytes: *mut u8, length: i32) -> Result<ClassRef> {
     let (bytes, name) = (&*buffer(bytes, length.max(0) as usize), name.map(|name| name.0));
     let (loader, protection_domain) = (Loader::of(loader), Ref::NULL);
-    define_class(thread, Definition { bytes, name, loader, protection_domain, is_hidden: false, nest_host: None })
+    define_class(thread, Definition { bytes, name, loader, protection_domain, hidden: None })
 }
 
 pub fn find(thread: &Thread, Text(name): Text) -> Result<ClassRef> {

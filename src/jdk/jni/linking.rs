@@ -130,6 +130,10 @@ pub fn register(thread: &Thread, class: ClassRef, entries: *mut JNINativeMethod,
 }
 
 pub fn unregister(_: &Thread, class: ClassRef) {
+    unbind(class);
+}
+
+pub fn unbind(class: ClassRef) {
     class.methods.iter().for_each(|method| target(method).store(0, Release));
 }
 

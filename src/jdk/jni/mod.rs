@@ -21,4 +21,4 @@ mod table;
 mod throwing;
 
 pub use libraries::load_base_library;
-pub use linking::bind;
+pub use linking::{bind, unbind};

@@ -8,7 +8,7 @@ use crate::heap::Ref;
 use crate::jdk::launcher::options;
 use crate::runtime::exceptions::*;
 use crate::runtime::known::{self, KnownField};
-use crate::runtime::{ClassRef, Definition, Loader, Thread, arrays, define_class};
+use crate::runtime::{Arena, ClassRef, Definition, Hidden, Holds, Loader, Thread, arrays, define_class};
 
 crate::known_classes! {
     BUFFER = "java/nio/Buffer";
@@ -26,6 +26,7 @@ static DEFAULT_ENABLED: KnownField<bool> = KnownField::new(&DIRECTIVES, "deflt")
 /// The flags of `defineClass0`.
 const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
+const STRONG: i32 = 4;
 
 pub static NATIVES: Table = crate::natives! {
     "java/lang/ClassLoader" {
@@ -55,7 +56,7 @@ impl Source {
 
     fn definition(&self, protection_domain: Ref) -> Definition<'_> {
         let (bytes, name, loader) = (&self.bytes, self.name.as_deref(), self.loader);
-        Definition { bytes, name, loader, protection_domain, is_hidden: false, nest_host: None }
+        Definition { bytes, name, loader, protection_domain, hidden: None }
     }
 }
 
@@ -109,8 +110,10 @@ fn define_for_lookup(
     let source = Source::new(loader, name, part_of(thread, array, offset, length)?);
     let (domain, class_data) = (thread.handle(domain), thread.handle(class_data));
     let nest_host = (flags & NESTMATE != 0).then(|| lookup.nest_host(thread));
-    let definition = Definition { is_hidden: flags & HIDDEN != 0, nest_host, ..source.definition(domain.get()) };
-    let class = define_class(thread, definition)?;
+    let arena = (flags & STRONG != 0).then(|| Arena::of(source.loader));
+    let hidden = (flags & HIDDEN != 0).then_some(Hidden { nest_host, arena });
+    let class = define_class(thread, Definition { hidden, ..source.definition(domain.get()) })?;
+    let _holds = Holds::of(class);
     CLASS_DATA.set(class.mirror(), class_data.get());
     if initializes { class.initialize(thread) } else { class.link(thread) }.map(|()| class)
 }

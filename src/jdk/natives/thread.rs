@@ -49,9 +49,12 @@ pub(super) fn all_threads(thread: &Thread) -> Result<Ref> {
 
 fn stack_traces(thread: &Thread, NonNull(objects): NonNull) -> Result<Ref> {
     let objects = thread.handle(objects);
-    let stacks: Vec<Option<Vec<JavaFrame>>> = thread.stop_the_world(|_| {
+    let mut holds = crate::runtime::Holds::default();
+    let stacks = thread.stop_the_world(|_| {
         let frames = |index| threads::of(objects.get().element(index).non_null()?).map(stack::frames);
-        (0..objects.get().length()).map(frames).collect()
+        let stacks: Vec<Option<Vec<JavaFrame>>> = (0..objects.get().length()).map(frames).collect();
+        stacks.iter().flatten().flatten().for_each(|frame| holds.add(frame.method));
+        stacks
     });
     let trace_class = stack_trace::ELEMENT.initialized(thread)?.array_class(thread)?;
     arrays::collect(thread, trace_class, stacks, |frames| {

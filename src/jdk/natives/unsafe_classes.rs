@@ -14,7 +14,9 @@ pub const NATIVES: Table = crate::natives! {
         "objectFieldOffset1" => offset_by_name,
         // A static field's offset is its address.
         "staticFieldOffset0" => |thread: &Thread, _: Ref, NonNull(field)| offset(thread, field, true),
-        "staticFieldBase0" => |thread: &Thread, _: Ref, NonNull(field)| offset(thread, field, true).map(|_| Ref::NULL),
+        "staticFieldBase0" => |thread: &Thread, _: Ref, NonNull(field)| {
+            offset(thread, field, true).map(|_| reflect::static_base(thread, reflect::field_of(field).holder()))
+        },
         "arrayBaseOffset0" => |thread: &Thread, this, class| index_scale(thread, this, class).map(|_| ARRAY_BASE_OFFSET as i32),
         "arrayIndexScale0" => index_scale,
         "shouldBeInitialized0" => |_: &Thread, _: Ref, class: ClassRef| !class.is_initialized(),

@@ -42,7 +42,7 @@ pub fn link(thread: &Thread, site: &Site) -> Result<Option<CallLink>> {
     let erased = [b"(", &parameters.concat()[..], b")", STRING.as_bytes()].concat();
     let mut class = ClassWriter::new(b"java/lang/String$$Concat");
     class.method(Access::STATIC, b"concat", &erased, |code| concatenate(code, pieces));
-    Ok(define(thread, class, None)?.map(first_method))
+    Ok(define(thread, site, class, None)?.map(first_method))
 }
 
 fn pieces(site: &Site) -> Option<Vec<Piece>> {

@@ -14,7 +14,7 @@ use crate::classfile::{Access, Kind, PoolEntry, descriptor, names};
 use crate::jdk::invoke::link::Signature;
 use crate::jdk::invoke::reference_kind::*;
 use crate::runtime::resolve::{self, CallLink};
-use crate::runtime::{Class, ClassRef, Result, Root, Thread, access, known, polymorphic};
+use crate::runtime::{Class, ClassRef, Result, Thread, access, known, polymorphic};
 
 const FACTORY: &[u8] = b"get$Lambda";
 const HAS_MARKERS: i32 = 2;
@@ -51,9 +51,9 @@ fn link_lambda(thread: &Thread, site: &Site, markers: &[u16], bridges: &[u16]) -
     if !lambda.is_well_typed(thread)? {
         return Ok(None);
     }
-    let Some(class) = define(thread, lambda.write(), Some(site.from))? else { return Ok(None) };
+    let Some(class) = define(thread, site, lambda.write(), Some(site.from))? else { return Ok(None) };
     let instance = lambda.captured.is_empty().then(|| thread.new_instance(class)).transpose()?;
-    Ok(Some(CallLink { appendix: instance.map(Root::new), ..first_method(class) }))
+    Ok(Some(CallLink::new(site.from, first_method(class).method, instance)))
 }
 
 struct Lambda<'a> {

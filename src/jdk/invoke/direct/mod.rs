@@ -18,7 +18,7 @@ use super::reference_kind::INVOKE_STATIC;
 use crate::classfile::{Kind, Member, PoolEntry};
 use crate::heap::Ref;
 use crate::runtime::resolve::{self, CallLink};
-use crate::runtime::{ClassRef, Definition, Loader, Result, Thread, define_class, mirror};
+use crate::runtime::{Arena, ClassRef, Definition, Hidden, Loader, Result, Thread, define_class, mirror};
 
 const STRING: &str = "Ljava/lang/String;";
 const OBJECT: &str = "Ljava/lang/Object;";
@@ -96,15 +96,14 @@ pub(super) fn link(thread: &Thread, from: ClassRef, index: u16, bootstrap: u16) 
     found.map_or(Ok(None), |(.., linker)| linker(thread, &site))
 }
 
-/// Defines a hidden class in the nest of `host`, or else in the boot loader. `None` if it outgrew a class file.
-fn define(thread: &Thread, class: ClassWriter, host: Option<ClassRef>) -> Result<Option<ClassRef>> {
+/// Defines a hidden class for a site, in the nest of `host` or else in the boot loader. `None` if it outgrew a class file.
+fn define(thread: &Thread, site: &Site, class: ClassWriter, host: Option<ClassRef>) -> Result<Option<ClassRef>> {
     let Some(bytes) = class.finish() else { return Ok(None) };
     let definition = Definition {
         bytes: &bytes,
         name: None,
         loader: host.map_or(Loader::boot(), |host| host.loader),
-        is_hidden: true,
-        nest_host: host.map(|host| host.nest_host(thread)),
+        hidden: Some(Hidden { nest_host: host.map(|host| host.nest_host(thread)), arena: Some(Arena::of(site.from)) }),
         protection_domain: host.map_or(Ref::NULL, |host| mirror::PROTECTION_DOMAIN.get(host.mirror())),
     };
     let class = define_class(thread, definition)?;

@@ -39,7 +39,7 @@ pub fn link(thread: &Thread, site: &Site) -> Result<Option<CallLink>> {
         }
         _ => return Ok(None),
     }
-    Ok(define(thread, class, Some(record))?.map(first_method))
+    Ok(define(thread, site, class, Some(record))?.map(first_method))
 }
 
 /// The field that a handle reads, if it is an instance field of the site's class.
