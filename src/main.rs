@@ -8,8 +8,7 @@ use jitvm::{jdk, jit, report};
 
 fn main() -> ExitCode {
     let written = match cli::parse(std::env::args_os().skip(1)) {
-        Ok(Command::Help) => write!(io::stdout(), "{}", cli::HELP),
-        Ok(Command::Version) => writeln!(io::stdout(), "{}", cli::VERSION),
+        Ok(Command::Print(text)) => io::stdout().write_all(text.as_bytes()),
         Ok(Command::Run(launch)) => return fail(run(*launch)),
         Err(error) => return fail(error),
     };
@@ -18,6 +17,7 @@ fn main() -> ExitCode {
 
 /// Returns only if the VM cannot start.
 fn run(launch: Launch) -> cli::Error {
+    launch.notices.iter().for_each(|notice| _ = writeln!(io::stderr(), "{notice}"));
     if let Err(error) = report::install(launch.report, jit::locate) {
         return cli::Error::new(error.to_string(), "Name a file in a folder that exists and that you may write to.");
     }

@@ -50,21 +50,15 @@ fn declared_name(file: &str, bytes: &[u8], jdk: &Jdk) -> Result<String, Error> {
 
 /// The binary name of a class to look for on the class path.
 pub fn class_name(argument: &str) -> Result<String, Error> {
-    // A class may be called `java` or `jar`, so only a file that exists is taken for one.
-    let file_with = |extension| argument.strip_suffix(extension).filter(|_| Path::new(argument).is_file());
-    if let Some(stem) = file_with(".java") {
-        let remedy = format!("Compile it with `javac {argument}`, then run `jitvm {stem}.class`.");
-        Err(Error::new(format!("{argument} is source code, and jitvm runs class files"), remedy))
-    } else if file_with(".jar").is_some() {
-        Err(Error::new(format!("{argument} is a jar, not a class"), format!("Run `jitvm -jar {argument}`.")))
-    } else if argument.starts_with('@') {
-        Err(Error::new(
-            format!("argument files ({argument}) are not supported"),
-            "Put the arguments on the command line.",
-        ))
-    } else {
-        Ok(argument.replace('/', "."))
+    if is_file_with(".jar", argument) {
+        return Err(Error::new(format!("{argument} is a jar, not a class"), format!("Run `jitvm -jar {argument}`.")));
     }
+    Ok(argument.replace('/', "."))
+}
+
+/// A class may be called `java` or `jar`, so only a file that exists is taken for one.
+pub fn is_file_with(extension: &str, argument: &str) -> bool {
+    argument.ends_with(extension) && Path::new(argument).is_file()
 }
 
 pub fn jar(file: String) -> Result<String, Error> {

@@ -1,8 +1,13 @@
 //! `java`'s command line, and ours. Arguments become plain data, or an error with its remedy.
 
+mod arguments;
 mod class_path;
 mod entry_point;
+mod hotspot;
+mod manual;
 mod options;
+mod parser;
+mod settings;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -14,13 +19,12 @@ use crate::jdk::locate::LocateError;
 use crate::jdk::{self, Jdk};
 use crate::{jit, report};
 
-pub const HELP: &str = include_str!("help.txt");
-pub const VERSION: &str = concat!("jitvm ", env!("CARGO_PKG_VERSION"));
+const VERSION: &str = concat!("jitvm ", env!("CARGO_PKG_VERSION"));
 
 #[derive(Debug, PartialEq)]
 pub enum Command {
-    Help,
-    Version,
+    /// A text for standard output.
+    Print(String),
     Run(Box<Launch>),
 }
 
@@ -30,12 +34,13 @@ pub struct Launch {
     pub options: jdk::Options,
     pub jit: jit::Options,
     pub report: report::Options,
+    /// Lines for standard error.
+    pub notices: Vec<String>,
 }
 
 /// Reads the arguments that follow the program's name, and the environment.
 pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command, Error> {
-    let class_path = std::env::var_os("CLASSPATH").map(text);
-    options::Parser::new(arguments.into_iter().collect(), class_path).command()
+    parser::parse(arguments.into_iter().collect(), &|name| std::env::var_os(name))
 }
 
 /// Why nothing can run. It prints as two lines; `java` exits with status 1 in such cases.

@@ -1,331 +1,207 @@
-//! The options, up to the class or jar to run. Everything after that is the program's.
+//! The one definition of the options. The parser, the help, the manual page and the completions all read it.
 
-use std::ffi::OsString;
-
-use strum::VariantNames;
-
+use super::manual::{self, Shell};
+use super::settings::{Settings, Target};
 use super::values::{self, Value};
-use super::{Command, Error, Launch, class_path, entry_point, text};
-use crate::jdk::options::Main;
-use crate::jdk::{self, Jdk};
-use crate::jit::options::{Action, CompileCommand, Format, Mode};
-use crate::report;
-use crate::{compiler, jit};
+use super::{Error, VERSION};
+use crate::jdk::options::Query;
+use crate::jit::options::{Action, Mode};
 
-const SEE_HELP: &str = "Run `jitvm --help` for the usage and the options.";
+type Apply = fn(&mut Settings, Value) -> Result<(), Error>;
 
-const USUAL_SOURCE_FOLDERS: [&str; 3] = [".", "src", "src/main/java"];
+pub struct Section {
+    pub title: &'static str,
+    pub options: &'static [Definition],
+}
 
-/// These choose or tune parts of HotSpot of which jitvm has one or none. No program can tell.
-const IDLE_OPTIONS: [&str; 2] = ["-server", "-client"];
-const IDLE_SWITCHES: [&str; 19] = [
-    "UnlockExperimentalVMOptions",
-    "UnlockDiagnosticVMOptions",
-    "EnableJVMCI",
-    "EnableJVMCIProduct",
-    "UseJVMCICompiler",
-    "UseJVMCINativeLibrary",
-    "EagerJVMCI",
-    "TieredCompilation",
-    "UseSerialGC",
-    "UseParallelGC",
-    "UseG1GC",
-    "UseZGC",
-    "UseShenandoahGC",
-    "UseCompressedOops",
-    "UseCompressedClassPointers",
-    "UseStringDeduplication",
-    "UseTransparentHugePages",
-    "UsePerfData",
-    "AlwaysPreTouch",
+pub struct Definition {
+    /// With commas between them.
+    spellings: &'static str,
+    pub form: Form,
+    /// What the help calls the value.
+    pub placeholder: &'static str,
+    pub help: &'static str,
+    /// Whether the program finds the option among the VM's arguments. As on `java`, those of the launcher are not.
+    pub is_for_vm: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Form {
+    Flag(fn(&mut Settings)),
+    /// `-XX:+Name`, which `-XX:-Name` turns off.
+    Switch(fn(&mut Settings, bool)),
+    /// The value comes straight after the name.
+    Joined(Apply),
+    /// The value is the next word. After a name with two dashes, it may follow an `=`.
+    Separate(Apply),
+}
+
+impl Definition {
+    pub fn spellings(&self) -> impl DoubleEndedIterator<Item = &'static str> {
+        self.spellings.split(',').map(str::trim_start)
+    }
+
+    const fn for_launcher(self) -> Definition {
+        Definition { is_for_vm: false, ..self }
+    }
+}
+
+pub fn all() -> impl Iterator<Item = &'static Definition> {
+    SECTIONS.iter().flat_map(|section| section.options)
+}
+
+const fn flag(spellings: &'static str, help: &'static str, apply: fn(&mut Settings)) -> Definition {
+    Definition { spellings, form: Form::Flag(apply), placeholder: "", help, is_for_vm: true }
+}
+
+const fn switch(spellings: &'static str, help: &'static str, apply: fn(&mut Settings, bool)) -> Definition {
+    Definition { spellings, form: Form::Switch(apply), placeholder: "", help, is_for_vm: true }
+}
+
+const fn joined(spellings: &'static str, placeholder: &'static str, help: &'static str, apply: Apply) -> Definition {
+    Definition { spellings, form: Form::Joined(apply), placeholder, help, is_for_vm: true }
+}
+
+const fn separate(spellings: &'static str, placeholder: &'static str, help: &'static str, apply: Apply) -> Definition {
+    Definition { spellings, form: Form::Separate(apply), placeholder, help, is_for_vm: true }
+}
+
+#[rustfmt::skip]
+pub static SECTIONS: &[Section] = &[
+    Section { title: "What to run", options: &[
+        separate("-cp, -classpath, --class-path", "PATH", "folders, jars and DIR/* (default: CLASSPATH, else .)",
+            Settings::set_class_path).for_launcher(),
+        flag("-jar", "run the class that a jar's manifest names", |s| s.target = Target::Jar).for_launcher(),
+        separate("-m, --module", "MODULE[/CLASS]", "run a module", Settings::run_module).for_launcher(),
+        separate("--source", "RELEASE", "run a source file of any name, as this release of Java",
+            Settings::run_source).for_launcher(),
+        flag("--dry-run", "load the main class, and do not run it", |s| s.vm.is_dry_run = true).for_launcher(),
+        joined("-D", "NAME=VALUE", "set a system property", Settings::define_property),
+        flag("-ea, -enableassertions", "enable assertions", |s| s.vm.assertions.in_user_classes = true),
+        flag("-da, -disableassertions", "disable them", |s| s.vm.assertions.in_user_classes = false),
+        joined("-ea:, -enableassertions:", "SCOPE", "enable them in a CLASS or a PACKAGE...",
+            |s, scope| s.assertions(scope, true)),
+        joined("-da:, -disableassertions:", "SCOPE", "disable them there", |s, scope| s.assertions(scope, false)),
+        flag("-esa, -enablesystemassertions", "enable them in the JDK", |s| s.vm.assertions.in_system_classes = true),
+        flag("-dsa, -disablesystemassertions", "disable them there", |s| s.vm.assertions.in_system_classes = false),
+        flag("--enable-preview", "allow the JDK's preview features", |s| s.vm.enable_preview = true),
+        joined("-Xbootclasspath/a:", "PATH", "give the boot loader more folders and jars", Settings::append_to_boot_path),
+        joined("-XX:VMOptionsFile=", "FILE", "read options from a file, as @FILE does",
+            |s, file| s.arguments.insert_file(file.text.as_ref())).for_launcher(),
+        flag("--disable-@files", "take no later word for an argument file",
+            |s| s.arguments.expands_files = false).for_launcher(),
+    ] },
+    Section { title: "Modules", options: &[
+        separate("-p, --module-path", "PATH", "modules, and folders of them", |s, v| s.set_property("jdk.module.path", v)),
+        separate("--upgrade-module-path", "PATH", "those that replace modules of the JDK",
+            |s, v| s.set_property("jdk.module.upgrade.path", v)),
+        separate("--add-modules", "MODULE,...", "resolve these too", |s, v| s.add_module_option("addmods", v)),
+        separate("--limit-modules", "MODULE,...", "see only these", |s, v| s.set_property("jdk.module.limitmods", v)),
+        separate("--add-reads", "MODULE=OTHER", "let a module read another", |s, v| s.add_module_option("addreads", v)),
+        separate("--add-exports", "MODULE/PACKAGE=OTHER", "export a package", |s, v| s.add_module_option("addexports", v)),
+        separate("--add-opens", "MODULE/PACKAGE=OTHER", "open it to reflection", |s, v| s.add_module_option("addopens", v)),
+        separate("--patch-module", "MODULE=PATH", "add or replace classes", |s, v| s.add_module_option("patch", v)),
+        separate("--enable-native-access", "MODULE,...", "let these modules use native code",
+            |s, v| s.add_module_option("enable.native.access", v)),
+        separate("--illegal-native-access", "MODE", "for the others: allow, warn or deny",
+            |s, v| s.set_property("jdk.module.illegal.native.access", v)),
+        separate("--sun-misc-unsafe-memory-access", "MODE", "allow, warn, debug or deny",
+            |s, v| s.set_property("sun.misc.unsafe.memory.access", v)),
+    ] },
+    Section { title: "Memory and processors", options: &[
+        joined("-Xmx, -XX:MaxHeapSize=", "SIZE", "the largest heap, such as 64m or 2g",
+            |s, size| size.size(values::MAX_HEAP).map(|size| s.vm.max_heap = size)),
+        joined("-Xms, -XX:InitialHeapSize=", "SIZE", "the least that the largest heap may be",
+            |s, size| size.size(values::INITIAL_HEAP).map(|size| s.vm.initial_heap = size)),
+        joined("-XX:MaxRAMPercentage=", "PERCENT", "the largest heap, as a share of the memory (default: 25)",
+            |s, share| share.percentage().map(|share| s.vm.heap_percentage = Some(share))),
+        joined("-XX:MaxRAM=", "SIZE", "the memory that this is a share of",
+            |s, size| size.size(values::MAX_HEAP).map(|size| s.vm.memory = size)),
+        joined("-XX:MaxDirectMemorySize=", "SIZE", "the limit on direct buffers",
+            |s, size| s.set_property("sun.nio.MaxDirectMemorySize", size.part(&size.bytes()?.to_string()))),
+        joined("-Xss", "SIZE", "a thread's stack", |s, size| size.size(values::STACK).map(|size| s.vm.stack_size = size)),
+        joined("-XX:ThreadStackSize=", "KILOBYTES", "the same",
+            |s, size| size.kilobytes(values::STACK).map(|size| s.vm.stack_size = size)),
+        joined("-XX:ActiveProcessorCount=", "N", "the processors that the program is told of",
+            |s, count| count.number::<isize>().map(|count| s.vm.processors = count.try_into().ok().filter(|&n| n > 0))),
+        switch("-XX:+DisableExplicitGC", "make System.gc() do nothing", |s, on| s.vm.ignores_explicit_gc = on),
+        switch("-XX:+ExitOnOutOfMemoryError, -XX:+CrashOnOutOfMemoryError", "exit with status 3 when the heap is full",
+            |s, on| s.vm.exits_when_out_of_memory = on),
+        joined("-XX:OnOutOfMemoryError=", "COMMAND", "run this when it first is, with the process's ID for %p",
+            |s, command| command.name().map(|command| s.vm.out_of_memory_commands.push(command))),
+        flag("-Xrs", "leave SIGHUP, SIGINT, SIGQUIT and SIGTERM alone", |s| s.vm.leaves_signals = true),
+    ] },
+    Section { title: "What is compiled", options: &[
+        flag("-Xmixed", "hot methods (the default)", |s| s.jit.mode = Mode::Mixed),
+        flag("-Xint", "nothing", |s| s.jit.mode = Mode::Interpret),
+        flag("-Xcomp", "every method, before its first call", |s| s.jit.mode = Mode::Compile),
+        flag("-Xbatch", "hot methods, while their caller waits", |s| s.jit.batch = true),
+        switch("-XX:-BackgroundCompilation", "the same", |s, on| s.jit.batch = !on),
+        joined("-XX:TieredStopAtLevel=", "N", "with 0, nothing", Settings::stop_at_level),
+        joined("-XX:CompileThreshold=", "N", "calls that make a method hot",
+            |s, calls| calls.number().map(|calls| s.jit.threshold = Some(calls))),
+        joined("-XX:CompileOnly=", "PATTERN,...", "only these methods",
+            |s, patterns| patterns.list().try_for_each(|pattern| s.add_command(Action::CompileOnly, pattern))),
+        joined("-XX:CompileCommand=", "COMMAND,PATTERN", "exclude, compileonly, dontinline, print, or just quiet",
+            Settings::compile_command),
+        separate("--compile", "PATTERN", "these methods, at once, and do not run the program",
+            |s, v| v.pattern().map(|pattern| s.jit.compile.push(pattern))),
+    ] },
+    Section { title: "What the VM did", options: &[
+        separate("--report", "FILE", "write an HTML page with the run and all its compilations",
+            |s, v| v.name().map(|file| s.report.page = Some(file.into()))),
+        separate("--source-path", "PATH", "folders and archives with the sources for that page", Settings::add_source_path),
+        separate("--log-json", "FILE", "log compilations, deoptimizations, collections and classes",
+            |s, v| v.name().map(|file| s.report.json_log = Some(file.into()))),
+        separate("--explain", "PATTERN", "say by source line what was optimized, what was not, and why",
+            |s, v| v.pattern().map(|pattern| s.jit.explain.push(pattern))),
+        switch("-XX:+PrintCompilation", "log each compilation", |s, on| s.jit.print_compilation = on),
+        switch("-XX:+PrintInlining", "with the calls that it inlined, or why not", |s, on| s.jit.print_inlining = on),
+        switch("-XX:+PrintAssembly", "print the machine code (for some: CompileCommand=print)",
+            |s, on| s.jit.print_assembly = on),
+        switch("-XX:+CITime", "print the time of each phase at exit", |s, on| s.jit.print_times = on),
+        separate("--print-ir", "PATTERN", "print the scheduled graph",
+            |s, v| v.pattern().map(|pattern| s.jit.print_ir.push(pattern))),
+        separate("--dump-graphs", "PATTERN", "write the graph as DOT after every phase",
+            |s, v| v.pattern().map(|pattern| s.jit.dump_graphs.push(pattern))),
+        separate("--dump-phases", "NAME,...", "print or write it after these phases, or all", Settings::dump_phases),
+        separate("--dump-format", "FORMAT,...", "dot, svg, bgv (Seafoam, IGV) or elf (objdump)", Settings::dump_formats),
+        flag("--dump-states", "draw frame states too", |s| s.jit.dump_states = true),
+        separate("--dump-dir", "DIR", "where to (default: graphs)", |s, v| v.name().map(|dir| s.jit.dump_dir = dir.into())),
+        flag("--perf-map", "name compiled methods for `perf report`", |s| s.jit.perf_map = true),
+        flag("-verbose, -verbose:class, -Xlog:class+load", "log class loading", |s| s.vm.verbose_class = true),
+        flag("-verbose:gc, -Xlog:gc", "log collections", |s| s.vm.verbose_gc = true),
+    ] },
+    Section { title: "Checking the VM", options: &[
+        flag("--verify-ir", "check the graph after every phase", |s| s.jit.verify_ir = true),
+        separate("--disable-phase", "NAME,...", "leave out optimization phases", Settings::disable_phases),
+        flag("--baseline-cpu", "compile without AVX, BMI and FMA", |s| s.jit.baseline_cpu = true),
+        separate("--stress", "KIND,...", "gc: collect very often; deopt[:SEED]: deoptimize at random", Settings::stress),
+    ] },
+    Section { title: "Start-up", options: &[
+        flag("-Xshare:off", "boot the JDK, rather than use a cached snapshot", |s| s.vm.ignores_cache = true),
+        flag("-Xshare:auto, -Xshare:on", "use one if there is one (the default)", |s| s.vm.ignores_cache = false),
+        separate("--save-snapshot", "FILE", "write the booted VM to a file",
+            |s, v| v.name().map(|file| s.vm.save_snapshot = Some(file.into()))),
+        separate("--snapshot", "FILE", "start from such a file",
+            |s, v| v.name().map(|file| s.vm.snapshot = Some(file.into()))),
+    ] },
+    Section { title: "Information", options: &[
+        flag("-h, -?, -help, --help", "print the usage and the options", |s| s.answer = Some(manual::help())),
+        flag("--version", "print the version of jitvm", |s| s.answer = Some(format!("{VERSION}\n"))),
+        flag("-version", "print those of the JDK and jitvm, as java does",
+            |s| s.ask_and_exit(Query::Version { to_stderr: true })),
+        flag("-showversion", "print them, and go on", |s| s.ask(Query::Version { to_stderr: true })).for_launcher(),
+        flag("--show-version", "the same, on standard output", |s| s.ask(Query::Version { to_stderr: false })).for_launcher(),
+        joined("-XshowSettings", "[:KIND]", "print the settings: all, locale, properties, system or vm",
+            Settings::show_settings).for_launcher(),
+        flag("--list-modules", "list the modules that can be found", |s| s.ask_and_exit(Query::Modules)),
+        separate("-d, --describe-module", "MODULE", "describe one",
+            |s, v| v.name().map(|module| s.ask_and_exit(Query::Module(module)))),
+        flag("--show-module-resolution", "log how modules are resolved",
+            |s| s.vm.properties.push(("jdk.module.showModuleResolution".into(), "true".into()))),
+        flag("--print-manual", "print the manual page, for man", |s| s.answer = Some(manual::page())),
+        separate("--print-completions", "SHELL", "print the completions for bash, fish or zsh",
+            |s, v| v.variant::<Shell>("shells").map(|shell| s.answer = Some(manual::completions(shell)))),
+    ] },
 ];
-const IDLE_SETTINGS: [&str; 5] =
-    ["CICompilerCount", "ParallelGCThreads", "ConcGCThreads", "MaxGCPauseMillis", "ReservedCodeCacheSize"];
-
-pub(super) struct Parser {
-    rest: std::vec::IntoIter<OsString>,
-    class_path: Option<String>,
-    runs_jar: bool,
-    vm: jdk::Options,
-    jit: jit::Options,
-    report: report::Options,
-}
-
-impl Parser {
-    pub fn new(arguments: Vec<OsString>, class_path: Option<String>) -> Self {
-        Parser {
-            rest: arguments.into_iter(),
-            class_path,
-            runs_jar: false,
-            vm: Default::default(),
-            jit: Default::default(),
-            report: Default::default(),
-        }
-    }
-
-    pub fn command(mut self) -> Result<Command, Error> {
-        let all: Vec<String> = self.rest.clone().map(text).collect();
-        while let Some(argument) = self.rest.next().map(text) {
-            match argument.as_str() {
-                "--help" | "-help" | "-h" | "-?" => return Ok(Command::Help),
-                "--version" | "-version" => return Ok(Command::Version),
-                option if option.starts_with('-') => self.option(option)?,
-                _ => {
-                    self.vm.vm_arguments = all[..all.len() - self.rest.len() - 1].into();
-                    return self.finish(Some(argument));
-                }
-            }
-        }
-        if self.runs_jar || self.vm.save_snapshot.is_none() {
-            return Err(Error::new(format!("no {} to run", if self.runs_jar { "jar" } else { "class" }), SEE_HELP));
-        }
-        self.finish(None)
-    }
-
-    fn finish(self, target: Option<String>) -> Result<Command, Error> {
-        let Parser { rest, mut class_path, runs_jar, mut vm, mut jit, mut report } = self;
-        if vm.initial_heap.zip(vm.max_heap).is_some_and(|(initial, max)| initial > max) {
-            return Err(Error::new("the initial heap is larger than the maximum heap", "Lower -Xms or raise -Xmx."));
-        }
-        check_inspection(&jit)?;
-        jit.batch |= jit.mode == Mode::Compile || !jit.compile.is_empty();
-        // Without another option, `--compile` would have nothing to show.
-        jit.print_compilation |=
-            !jit.compile.is_empty() && jit.requests().count() + jit.logs().count() == jit.compile.len();
-        let jdk = Jdk::locate()?;
-        class_path = class_path.as_deref().map(class_path::expand);
-        vm.main = match target {
-            Some(jar) if runs_jar => Some(Main::Jar(class_path.insert(entry_point::jar(jar)?).clone())),
-            Some(file) if file.ends_with(".class") => {
-                let (root, name) = entry_point::class_file(&file, &jdk)?;
-                class_path = Some(class_path.map_or(root.clone(), |others| format!("{root}:{others}")));
-                Some(Main::Class(name))
-            }
-            Some(name) => Some(Main::Class(entry_point::class_name(&name)?)),
-            None => None,
-        };
-        vm.class_path = class_path.unwrap_or_else(|| ".".into());
-        vm.arguments = rest.collect();
-        if let (Some(_), Some(Main::Class(title) | Main::Jar(title))) = (&report.page, &vm.main) {
-            report.title.clone_from(title);
-            let usual = vm.class_path.split(':').chain(USUAL_SOURCE_FOLDERS).map(Into::into);
-            report.source_path.extend(usual.chain([jdk.home.join("lib/src.zip")]));
-        }
-        Ok(Command::Run(Box::new(Launch { jdk, options: vm, jit, report })))
-    }
-
-    fn option(&mut self, option: &str) -> Result<(), Error> {
-        let after = |prefix| option.strip_prefix(prefix).map(|text| Value { option, text });
-        match option {
-            "-jar" => self.runs_jar = true,
-            "-Xint" => self.jit.mode = Mode::Interpret,
-            "-Xmixed" => self.jit.mode = Mode::Mixed,
-            "-Xcomp" => self.jit.mode = Mode::Compile,
-            "-Xbatch" => self.jit.batch = true,
-            "-ea" | "-enableassertions" => self.vm.assertions.in_user_classes = true,
-            "-da" | "-disableassertions" => self.vm.assertions.in_user_classes = false,
-            "-esa" | "-enablesystemassertions" => self.vm.assertions.in_system_classes = true,
-            "-dsa" | "-disablesystemassertions" => self.vm.assertions.in_system_classes = false,
-            "-verbose" | "-verbose:class" => self.vm.verbose_class = true,
-            "-verbose:gc" => self.vm.verbose_gc = true,
-            "--enable-preview" => self.vm.enable_preview = true,
-            "-Xshare:off" => self.vm.ignores_cache = true,
-            "-Xshare:auto" | "-Xshare:on" => self.vm.ignores_cache = false,
-            "--baseline-cpu" => self.jit.baseline_cpu = true,
-            "--perf-map" => self.jit.perf_map = true,
-            "--dump-states" => self.jit.dump_states = true,
-            "--verify-ir" => self.jit.verify_ir = true,
-            _ if IDLE_OPTIONS.contains(&option) => {}
-            _ if let Some(property) = after("-D") => self.property(property),
-            _ if let Some(size) = after("-Xmx") => self.setting("MaxHeapSize", size)?,
-            _ if let Some(size) = after("-Xms") => self.setting("InitialHeapSize", size)?,
-            _ if let Some(size) = after("-Xss") => self.vm.stack_size = size.size(values::STACK)?,
-            _ if let Some(scope) = after("-ea:").or(after("-enableassertions:")) => self.assertions(scope.text, true),
-            _ if let Some(scope) = after("-da:").or(after("-disableassertions:")) => self.assertions(scope.text, false),
-            _ if let Some(name) = after("-XX:+") => self.switch(name, true)?,
-            _ if let Some(name) = after("-XX:-") => self.switch(name, false)?,
-            _ if let Some(setting) = after("-XX:") => {
-                let (name, value) = setting.text.split_once('=').ok_or_else(|| unknown(option))?;
-                self.setting(name, setting.part(value))?;
-            }
-            _ => self.option_with_value(option)?,
-        }
-        Ok(())
-    }
-
-    /// `--name=value` or `--name value`.
-    fn option_with_value(&mut self, option: &str) -> Result<(), Error> {
-        type Apply = fn(&mut Parser, Value) -> Result<(), Error>;
-        let attached = option.split_once('=').filter(|_| option.starts_with("--"));
-        let name = attached.map_or(option, |(name, _)| name);
-        let apply: Apply = match name {
-            "-cp" | "-classpath" | "--class-path" => Parser::set_class_path,
-            "--add-opens" => |parser, value| parser.module_option("addopens", value),
-            "--add-exports" => |parser, value| parser.module_option("addexports", value),
-            "--add-reads" => |parser, value| parser.module_option("addreads", value),
-            "--add-modules" => |parser, value| parser.module_option("addmods", value),
-            "--print-ir" => |parser, value| value.pattern().map(|pattern| parser.jit.print_ir.push(pattern)),
-            "--compile" => |parser, value| value.pattern().map(|pattern| parser.jit.compile.push(pattern)),
-            "--dump-format" => Parser::dump_formats,
-            "--dump-phases" => Parser::dump_phases,
-            "--dump-graphs" => |parser, value| value.pattern().map(|pattern| parser.jit.dump_graphs.push(pattern)),
-            "--explain" => |parser, value| value.pattern().map(|pattern| parser.jit.explain.push(pattern)),
-            "--dump-dir" => |parser, value| value.name().map(|folder| parser.jit.dump_dir = folder.into()),
-            "--report" => |parser, value| value.name().map(|file| parser.report.page = Some(file.into())),
-            "--source-path" => Parser::add_source_path,
-            "--log-json" => |parser, value| value.name().map(|file| parser.report.json_log = Some(file.into())),
-            "--disable-phase" => Parser::disable_phases,
-            "--stress" => Parser::stress,
-            "--snapshot" => |parser, value| value.name().map(|file| parser.vm.snapshot = Some(file.into())),
-            "--save-snapshot" => |parser, value| value.name().map(|file| parser.vm.save_snapshot = Some(file.into())),
-            _ => return Err(unknown(option)),
-        };
-        if let Some((_, text)) = attached {
-            return apply(self, Value { option, text });
-        }
-        let next = self.rest.next().map(text).ok_or_else(|| Error::new(format!("{name} needs a value"), SEE_HELP))?;
-        apply(self, Value { option: &format!("{name} {next}"), text: &next })
-    }
-
-    /// `-XX:+Name` or `-XX:-Name`.
-    fn switch(&mut self, name: Value, on: bool) -> Result<(), Error> {
-        match name.text {
-            "PrintCompilation" => self.jit.print_compilation = on,
-            "PrintInlining" => self.jit.print_inlining = on,
-            "PrintAssembly" => self.jit.print_assembly = on,
-            "CITime" => self.jit.print_times = on,
-            "BackgroundCompilation" => self.jit.batch = !on,
-            // Exceptions always have their stack trace.
-            "OmitStackTraceInFastThrow" => {}
-            idle if IDLE_SWITCHES.contains(&idle) => {}
-            _ => return Err(unknown(name.option)),
-        }
-        Ok(())
-    }
-
-    /// `-XX:Name=value`.
-    fn setting(&mut self, name: &str, value: Value) -> Result<(), Error> {
-        match name {
-            "MaxHeapSize" => self.vm.max_heap = value.size(values::MAX_HEAP)?,
-            "InitialHeapSize" => self.vm.initial_heap = value.size(values::INITIAL_HEAP)?,
-            "MaxDirectMemorySize" => {
-                self.vm.properties.push(("sun.nio.MaxDirectMemorySize".into(), value.bytes()?.to_string()));
-            }
-            "CompileThreshold" => self.jit.threshold = Some(value.number()?),
-            "CompileOnly" => value.list().try_for_each(|pattern| self.add_command(Action::CompileOnly, pattern))?,
-            "CompileCommand" => self.compile_command(value)?,
-            "TieredStopAtLevel" if value.number::<u8>()? == 0 => self.jit.mode = Mode::Interpret,
-            "TieredStopAtLevel" => {}
-            idle if IDLE_SETTINGS.contains(&idle) => {}
-            _ => return Err(unknown(value.option)),
-        }
-        Ok(())
-    }
-
-    fn compile_command(&mut self, value: Value) -> Result<(), Error> {
-        let (name, pattern) = value.text.split_once([',', ' ']).unwrap_or((value.text, ""));
-        if name.eq_ignore_ascii_case("quiet") {
-            self.jit.quiet = true;
-            return Ok(());
-        }
-        let action = Action::ALL.into_iter().find(|action| name.eq_ignore_ascii_case(action.name()));
-        let remedy = || format!("The commands are {} and quiet.", Action::ALL.map(Action::name).join(", "));
-        self.add_command(action.ok_or_else(|| value.invalid(remedy()))?, value.part(pattern))
-    }
-
-    fn add_command(&mut self, action: Action, pattern: Value) -> Result<(), Error> {
-        self.jit.commands.push(CompileCommand { action, pattern: pattern.pattern()? });
-        Ok(())
-    }
-
-    fn set_class_path(&mut self, value: Value) -> Result<(), Error> {
-        self.class_path = Some(value.text.into());
-        Ok(())
-    }
-
-    fn add_source_path(&mut self, value: Value) -> Result<(), Error> {
-        for root in std::env::split_paths(&value.name()?) {
-            if !root.exists() {
-                return Err(value.invalid("Name folders or archives that exist, with colons between them."));
-            }
-            self.report.source_path.push(root);
-        }
-        Ok(())
-    }
-
-    fn property(&mut self, definition: Value) {
-        match definition.text.split_once('=').unwrap_or((definition.text, "")) {
-            ("java.class.path", path) => self.class_path = Some(path.into()),
-            (name, value) => self.vm.properties.push((name.into(), value.into())),
-        }
-    }
-
-    /// The JDK reads each kind of option from properties that are numbered from 0.
-    fn module_option(&mut self, kind: &str, value: Value) -> Result<(), Error> {
-        let prefix = format!("jdk.module.{kind}.");
-        let number = self.vm.properties.iter().filter(|(name, _)| name.starts_with(&prefix)).count();
-        self.vm.properties.push((format!("{prefix}{number}"), value.name()?));
-        Ok(())
-    }
-
-    fn assertions(&mut self, scope: &str, enabled: bool) {
-        let scope = scope.replace('/', ".");
-        match scope.strip_suffix("...") {
-            Some(package) => self.vm.assertions.packages.push((package.into(), enabled)),
-            None => self.vm.assertions.classes.push((scope, enabled)),
-        }
-    }
-
-    fn disable_phases(&mut self, names: Value) -> Result<(), Error> {
-        let known = Vec::from_iter(compiler::optional_phases());
-        names.choices("phases that can be left out", &known).map(|names| self.jit.disabled_phases.extend(names))
-    }
-
-    fn dump_phases(&mut self, names: Value) -> Result<(), Error> {
-        let known = Vec::from_iter(compiler::phase_names().chain(["all"]));
-        names.choices("phases", &known).map(|names| self.jit.dump_phases.extend(names))
-    }
-
-    fn dump_formats(&mut self, names: Value) -> Result<(), Error> {
-        let names = names.choices("formats", Format::VARIANTS)?;
-        self.jit.dump_formats.extend(names.iter().flat_map(|name| name.parse::<Format>()));
-        Ok(())
-    }
-
-    fn stress(&mut self, kinds: Value) -> Result<(), Error> {
-        for kind in kinds.list() {
-            match kind.text {
-                "gc" => self.vm.stress_gc = true,
-                "deopt" => self.jit.stress_deopt = Some(0),
-                text if let Some(seed) = text.strip_prefix("deopt:") => {
-                    self.jit.stress_deopt = Some(kind.part(seed).number()?);
-                }
-                _ => return Err(kind.invalid("Choose gc, deopt or deopt:SEED.")),
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Refuses the options that could only do nothing.
-fn check_inspection(jit: &jit::Options) -> Result<(), Error> {
-    let idle = [
-        (!jit.dump_formats.is_empty(), "--dump-format"),
-        (jit.dump_states, "--dump-states"),
-        (!jit.dump_phases.is_empty() && jit.print_ir.is_empty(), "--dump-phases"),
-    ];
-    if let Some((_, option)) = idle.iter().find(|(is_given, _)| *is_given && jit.dump_graphs.is_empty()) {
-        return Err(Error::new(
-            format!("{option} has no methods to apply to"),
-            "Name them with --dump-graphs=PATTERN.",
-        ));
-    }
-    if !jit.compile.is_empty() && jit.mode == Mode::Interpret {
-        return Err(Error::new("--compile needs the JIT", "Leave out -Xint."));
-    }
-    Ok(())
-}
-
-fn unknown(option: &str) -> Error {
-    Error::new(format!("unknown option {option}"), SEE_HELP)
-}

@@ -7,7 +7,12 @@ use crate::jdk::options::Main;
 use crate::jit::options::Mode;
 
 fn command(line: &str, class_path: Option<&str>) -> Result<Command, Error> {
-    options::Parser::new(line.split_whitespace().map(Into::into).collect(), class_path.map(Into::into)).command()
+    command_in(line, &Vec::from_iter(class_path.map(|path| ("CLASSPATH", path))))
+}
+
+fn command_in(line: &str, environment: &[(&str, &str)]) -> Result<Command, Error> {
+    let variable = |name: &str| environment.iter().find(|entry| entry.0 == name).map(|entry| entry.1.into());
+    parser::parse(line.split_whitespace().map(Into::into).collect(), &variable)
 }
 
 #[track_caller]
@@ -42,8 +47,50 @@ fn options_end_at_the_main_class() {
     assert_eq!(vm.main, Some(Main::Class("com.example.App".into())));
     assert_eq!(vm.arguments, ["-Xint", "--help"]);
     assert_eq!(vm.properties, [("a".into(), "b=c".into()), ("flag".into(), String::new())]);
-    assert_eq!(command("-Xint --help Demo", None), Ok(Command::Help));
-    assert_eq!(command("-version", None), Ok(Command::Version));
+    assert_eq!(command("-Xint --help Demo", None), Ok(Command::Print(manual::help())));
+    assert_eq!(launch("-version Demo").options.main, None);
+    let vm = launch("-p mods -m app/a.B -Xint").options;
+    assert_eq!((vm.property("jdk.module.main"), &*vm.class_path), (Some("app"), ""));
+    assert_eq!((vm.main, vm.arguments), (Some(Main::Module("app/a.B".into())), vec!["-Xint".into()]));
+}
+
+#[test]
+fn every_spelling_leads_to_its_own_option() {
+    for option in options::all() {
+        for spelling in option.spellings() {
+            assert!(parser::find(spelling).is_some_and(|(found, _)| std::ptr::eq(found, option)), "{spelling}");
+        }
+    }
+}
+
+#[test]
+fn the_program_is_told_of_the_options_that_another_vm_could_take() {
+    let vm = launch("-cp lib -Xmx1g -p mods --add-opens a/b=c -XX:+UseG1GC -showversion -Da=b M x").options;
+    assert_eq!(vm.vm_arguments, ["-Xmx1g", "--module-path=mods", "--add-opens=a/b=c", "-XX:+UseG1GC", "-Da=b"]);
+}
+
+#[test]
+fn variables_come_before_and_after_the_command_line() {
+    let environment =
+        [("JAVA_TOOL_OPTIONS", "-Dv=1"), ("JDK_JAVA_OPTIONS", " -Dv='2 \\#' -cp x"), ("_JAVA_OPTIONS", "-Dv=4")];
+    let Ok(Command::Run(launch)) = command_in("-Dv=3 M", &environment) else { panic!() };
+    assert_eq!(Vec::from_iter(launch.options.properties.iter().map(|entry| &entry.1)), ["1", "2 \\#", "3", "4"]);
+    assert_eq!((&*launch.options.class_path, &*launch.notices[0]), ("x", "Picked up JAVA_TOOL_OPTIONS: -Dv=1"));
+    for options in ["Other", "-jar", "-m app", "--help"] {
+        let error = command_in("M", &[("JDK_JAVA_OPTIONS", options)]).unwrap_err();
+        assert_eq!(error.cause, "JDK_JAVA_OPTIONS says what to run");
+    }
+}
+
+#[test]
+fn the_flags_of_start_scripts_are_accepted_or_named() {
+    let tuning = "-server -Xmn64m -Xverify:none -XX:+UseG1GC -XX:G1HeapRegionSize=4m -XX:MaxMetaspaceSize=1g -Xlog:disable \
+                  -XX:-OmitStackTraceInFastThrow -XX:MaxInlineLevel=15 -XX:-PrintGCDetails -Xshare:auto -Xmx64g M";
+    assert_eq!(launch(tuning).notices, [""; 0]);
+    let notices = launch("-XX:+Fast -XX:+HeapDumpOnOutOfMemoryError -XX:+IgnoreUnrecognizedVMOptions M").notices;
+    assert_eq!(notices, ["Warning: -XX:+HeapDumpOnOutOfMemoryError is ignored, as jitvm writes no heap dumps."]);
+    check_error("-javaagent:a.jar M", "does not support Java agents (-javaagent:a.jar)", "Leave");
+    check_error("-agentlib:jdwp=server=y M", "debuggers", "Leave");
 }
 
 #[test]
@@ -138,15 +185,14 @@ fn a_wrong_file_gets_its_cause_and_remedy() {
     check_error(&file("New.class", b"\xca\xfe\xba\xbe\0\0\0\x41"), "compiled for Java 21", "--release 17");
     check_error(&file("util/List.class", list), "must end in java/util/List.class", "javac -d");
     check_error(&file("a:b/java/util/List.class", list), "has a colon", "jitvm java.util.List");
-    check_error(&file("Demo.java", b""), "is source code", "Demo.class");
     check_error(&file("app.jar", b""), "is a jar", "-jar");
     check_error("-jar none.jar", "cannot read the jar none.jar", "path");
-    check_error("@options", "not supported", "command line");
+    check_error("@options", "cannot read the argument file options", "path");
 }
 
 #[test]
 fn a_wrong_option_gets_its_cause_and_remedy() {
-    for option in ["--fast", "--fast=1", "-cp=x", "-XX:+Fast", "-XX:Fast=1", "-XX:Fast", "-verbose:jni"] {
+    for option in ["--fast", "--fast=1", "-cp=x", "-XX:+Fast", "-XX:Fast=1", "-XX:Fast", "-Xfast"] {
         check_error(&format!("{option} M"), &format!("unknown option {option}"), "--help");
     }
     check_error("", "no class to run", "--help");
@@ -154,7 +200,7 @@ fn a_wrong_option_gets_its_cause_and_remedy() {
     check_error("-cp", "-cp needs a value", "--help");
     check_error("-Xmx1q M", "invalid option -Xmx1q", "64m");
     check_error("-Xmx99999999999t M", "invalid option", "64m");
-    check_error("-Xmx33g M", "invalid option -Xmx33g", "from 2m to 32g");
+    check_error("-Xmx1m M", "invalid option -Xmx1m", "from 2m to");
     check_error("-Xss1k M", "invalid option -Xss1k", "from 136k to 1g");
     check_error("-Xms2g -Xmx1g M", "initial heap", "-Xms");
     check_error("-XX:CompileThreshold=-1 M", "invalid option", "whole number");

@@ -3,6 +3,8 @@
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use strum::VariantNames;
+
 use super::Error;
 use crate::jit::pattern::MethodPattern;
 
@@ -10,9 +12,9 @@ const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 const GIB: usize = 1 << 30;
 
-/// The top is as far as 32-bit references reach.
-pub const MAX_HEAP: RangeInclusive<usize> = 2 * MIB..=32 * GIB;
-pub const INITIAL_HEAP: RangeInclusive<usize> = MIB..=32 * GIB;
+/// The heap itself stops short of this, where 32-bit references end.
+pub const MAX_HEAP: RangeInclusive<usize> = 2 * MIB..=65536 * GIB;
+pub const INITIAL_HEAP: RangeInclusive<usize> = MIB..=*MAX_HEAP.end();
 pub const STACK: RangeInclusive<usize> = 136 * KIB..=GIB;
 
 /// An option as it was typed, and the value in it.
@@ -42,9 +44,22 @@ impl<'a> Value<'a> {
     /// A list of names from among the `known`, which an error calls `what`.
     pub fn choices(self, what: &str, known: &[&str]) -> Result<Vec<String>, Error> {
         if !self.list().all(|name| known.contains(&name.text)) {
-            return Err(self.invalid(format!("The {what} are {}.", known.join(", "))));
+            return Err(self.none_of(what, known));
         }
         Ok(self.list().map(|name| name.text.into()).collect())
+    }
+
+    pub fn variant<T: FromStr + VariantNames>(self, what: &str) -> Result<T, Error> {
+        self.text.parse().map_err(|_| self.none_of(what, T::VARIANTS))
+    }
+
+    fn none_of(self, what: &str, known: &[&str]) -> Error {
+        self.invalid(format!("The {what} are {}.", known.join(", ")))
+    }
+
+    pub fn percentage(self) -> Result<f64, Error> {
+        let share = self.text.parse().ok().filter(|share| (0.0..=100.0).contains(share));
+        share.ok_or_else(|| self.invalid("Give a number from 0 to 100."))
     }
 
     pub fn number<T: FromStr>(self) -> Result<T, Error> {
@@ -67,7 +82,15 @@ impl<'a> Value<'a> {
 
     /// A size within bounds, or `None` for 0, which asks for the default.
     pub fn size(self, bounds: RangeInclusive<usize>) -> Result<Option<usize>, Error> {
-        match self.bytes()? {
+        self.within(self.bytes()?, bounds)
+    }
+
+    pub fn kilobytes(self, bounds: RangeInclusive<usize>) -> Result<Option<usize>, Error> {
+        self.within(self.bytes()?.saturating_mul(KIB), bounds)
+    }
+
+    fn within(self, bytes: usize, bounds: RangeInclusive<usize>) -> Result<Option<usize>, Error> {
+        match bytes {
             0 => Ok(None),
             bytes if bounds.contains(&bytes) => Ok(Some(bytes)),
             _ => Err(self.invalid(format!("Give a size from {} to {}.", spell(*bounds.start()), spell(*bounds.end())))),

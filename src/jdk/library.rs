@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::launcher::{self, options};
 use super::natives::{self, module};
-use super::{dispatcher, image, invoke, jni};
+use super::{boot_path, dispatcher, image, invoke, jni, out_of_memory};
 use crate::classfile::names;
 use crate::heap::{CollectionKind, Report};
 use crate::report::{self, Event};
@@ -20,12 +20,19 @@ pub struct BootLibrary;
 
 impl Library for BootLibrary {
     fn boot_class(&self, name: &[u8]) -> Option<Cow<'_, [u8]>> {
-        let module = module::of_boot_package(names::package(name))?;
-        image::class_file(&module, &text(name)).map(Cow::Owned)
+        let (module, name) = (module::of_boot_package(names::package(name)), text(name));
+        let appended = || boot_path::class_file(None, &name);
+        let in_module =
+            |module: String| boot_path::class_file(Some(&module), &name).or_else(|| image::class_file(&module, &name));
+        module.map_or_else(appended, in_module).map(Cow::Owned)
     }
 
     fn newest_class_version(&self) -> u16 {
         launcher::jdk().class_file_version()
+    }
+
+    fn allows_preview(&self) -> bool {
+        options().enable_preview
     }
 
     fn class_defined(&self, class: ClassRef) {
@@ -56,6 +63,10 @@ impl Library for BootLibrary {
             let [before, after, capacity] = [report.bytes_before, report.bytes_after, report.capacity].map(|n| n >> 20);
             log(format_args!("[gc] GC({number}) Pause {kind} {before}M->{after}M({capacity}M) {millis:.3}ms"));
         }
+    }
+
+    fn heap_exhausted(&self, message: &str) {
+        out_of_memory::react(message);
     }
 
     fn makes_native(&self, class: &[u8], method: &[u8]) -> bool {
@@ -99,6 +110,6 @@ fn source(class: ClassRef) -> String {
 }
 
 /// A closed pipe loses the log, and nothing else.
-fn log(line: std::fmt::Arguments) {
+pub(super) fn log(line: std::fmt::Arguments) {
     let _ = writeln!(std::io::stdout(), "{line}");
 }

@@ -3,15 +3,20 @@
 use std::sync::LazyLock;
 
 use super::Options;
+use super::launcher::options;
 
 pub fn processors() -> usize {
     static COUNT: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, Into::into));
-    *COUNT
+    options().processors.unwrap_or_else(|| *COUNT)
 }
 
 /// As on `java`, the default is a quarter of the memory.
 pub fn max_heap(options: &Options) -> usize {
-    options.max_heap.unwrap_or_else(|| (memory() / 4).max(options.initial_heap.unwrap_or(0)))
+    const SMALLEST_SHARE: usize = 8 << 20;
+    options.max_heap.unwrap_or_else(|| {
+        let share = options.memory.unwrap_or_else(memory) as f64 * options.heap_percentage.unwrap_or(25.0) / 100.0;
+        (share as usize).max(SMALLEST_SHARE).max(options.initial_heap.unwrap_or(0))
+    })
 }
 
 fn memory() -> usize {

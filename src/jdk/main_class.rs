@@ -6,48 +6,67 @@ use std::os::unix::ffi::OsStrExt;
 use super::boot::describe_exception;
 use super::launcher::{self, Hooks, options, refuse};
 use super::options::Main;
+use super::queries;
 use crate::classfile::{Access, Kind};
 use crate::heap::Ref;
 use crate::runtime::exceptions::*;
 use crate::runtime::known::{self, KnownMethod};
-use crate::runtime::{ClassRef, Loader, MethodRef, Thread, arrays, strings};
+use crate::runtime::{ClassRef, Handle, Loader, MethodRef, Slot, Thread, arrays, mirror, strings};
 
 crate::known_classes! {
-    HELPER = "sun/launcher/LauncherHelper";
+    pub HELPER = "sun/launcher/LauncherHelper";
 }
 
 static SYSTEM_LOADER: KnownMethod =
     KnownMethod::new(&known::CLASS_LOADER, "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
-static CHOOSE_OUTPUT: KnownMethod = KnownMethod::new(&HELPER, "initOutput", "(Z)V");
-static MAIN_CLASS_OF_JAR: KnownMethod =
-    KnownMethod::new(&HELPER, "getMainClassFromJar", "(Ljava/lang/String;)Ljava/lang/String;");
+static LOAD_MAIN: KnownMethod =
+    KnownMethod::new(&HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;");
 static PLATFORM_STRING: KnownMethod = KnownMethod::new(&HELPER, "makePlatformString", "(Z[B)Ljava/lang/String;");
 
 const USES_STDERR: bool = true;
+/// The modes of `checkAndLoadMain`.
+const FROM_JAR: i32 = 2;
+const FROM_MODULE: i32 = 3;
 
 /// Fails with the exception that the program leaves uncaught. If it cannot be started, the process ends.
 pub fn run(thread: &Thread, hooks: &Hooks) -> Result<()> {
-    let name = match &options().main {
-        Some(Main::Class(name)) => name.clone(),
-        Some(Main::Jar(jar)) => class_in_manifest(thread, jar)?,
+    queries::answer(thread)?;
+    let (class, source) = match &options().main {
+        Some(Main::Class(name)) => (load(thread, name).unwrap_or_else(|_| explain_load_failure(thread, name)), None),
+        Some(Main::Jar(jar)) => (load_with_helper(thread, FROM_JAR, jar)?, None),
+        Some(Main::Module(main)) => (load_with_helper(thread, FROM_MODULE, main)?, None),
+        Some(Main::Source(file)) => (load_source_launcher(thread)?, Some(file.as_ref())),
         None => return Ok(()),
     };
-    let class = load(thread, &name).unwrap_or_else(|_| explain_load_failure(thread, &name));
     if let Some(other_work) = hooks.instead_of_main {
         launcher::exit((!other_work(thread, class)).into());
     }
     let main = main_method(class);
+    if options().is_dry_run {
+        return Ok(());
+    }
     class.initialize(thread)?;
-    let string_class = known::STRING.load(thread)?;
-    let arguments = arrays::collect(thread, string_class, &options().arguments, |text| platform_string(thread, text))?;
-    thread.call(main, &[arguments.into()]).map(drop)
+    let receiver = (!main.is_static()).then(|| thread.construct_with(constructor(class), &[])).transpose()?;
+    let receiver = receiver.map(|receiver| thread.handle(receiver));
+    let words: Vec<&OsStr> = source.into_iter().chain(options().arguments.iter().map(AsRef::as_ref)).collect();
+    let words = arrays::collect(thread, known::STRING.load(thread)?, words, |text| platform_string(thread, text))?;
+    let arguments = Vec::from_iter(receiver.iter().map(Handle::get).chain([words]).map(Slot::from));
+    thread.call(main, &arguments[..main.argument_kinds.len()]).map(drop)
 }
 
-/// The JDK also applies the manifest's other attributes, and reports a jar that it cannot run.
-fn class_in_manifest(thread: &Thread, jar: &str) -> Result<String> {
-    CHOOSE_OUTPUT.call(thread, &[USES_STDERR.into()])?;
-    let name = MAIN_CLASS_OF_JAR.call(thread, &[platform_string(thread, jar.as_ref())?.into()])?;
-    Ok(strings::to_rust(name.to()))
+/// The JDK also applies a manifest's other attributes, and reports what it cannot run.
+fn load_with_helper(thread: &Thread, mode: i32, what: &str) -> Result<ClassRef> {
+    let what = platform_string(thread, what.as_ref())?;
+    let class = mirror::class_of(LOAD_MAIN.call(thread, &[USES_STDERR.into(), mode.into(), what.into()])?.to());
+    class.link(thread).map(|()| class)
+}
+
+/// The program of the JDK that compiles the file in its first argument, and runs it.
+fn load_source_launcher(thread: &Thread) -> Result<ClassRef> {
+    let class = if launcher::jdk().feature_version < 22 { "Main" } else { "SourceLauncher" };
+    Ok(load(thread, &format!("com.sun.tools.javac.launcher.{class}")).unwrap_or_else(|_| {
+        refuse("running a source file needs the module jdk.compiler", "Use a whole JDK, or compile it with javac.")
+    }))
 }
 
 fn load(thread: &Thread, name: &str) -> Result<ClassRef> {
@@ -73,10 +92,28 @@ fn explain_load_failure(thread: &Thread, name: &str) -> ! {
 }
 
 fn main_method(class: ClassRef) -> MethodRef {
-    let main = class.find_method(b"main", b"([Ljava/lang/String;)V");
-    main.filter(|main| main.access.contains(Access::PUBLIC | Access::STATIC)).unwrap_or_else(|| {
+    // Since JDK 25, and as a preview before, `main` need not be public or static, or take arguments.
+    let is_lenient = launcher::jdk().feature_version >= if options().enable_preview { 21 } else { 25 };
+    let candidates = [&b"([Ljava/lang/String;)V"[..], b"()V"].map(|descriptor| class.find_method(b"main", descriptor));
+    let main = match is_lenient {
+        true => candidates.into_iter().flatten().find(|main| !main.access.contains(Access::PRIVATE)),
+        false => candidates[0].filter(|main| main.access.contains(Access::PUBLIC | Access::STATIC)),
+    };
+    main.unwrap_or_else(|| {
         let remedy = "Run the class that has one, or declare `public static void main(String[] args)`.";
-        refuse(format_args!("class {class} has no public static main method"), remedy)
+        refuse(
+            format_args!("class {class} has no {}main method", if is_lenient { "" } else { "public static " }),
+            remedy,
+        )
+    })
+}
+
+fn constructor(class: ClassRef) -> MethodRef {
+    let usable = |constructor: &MethodRef| class.is_concrete() && !constructor.access.contains(Access::PRIVATE);
+    class.declared_method(b"<init>", b"()V").filter(usable).unwrap_or_else(|| {
+        let remedy =
+            "Make `main` static, or give a concrete class a constructor without parameters that is not private.";
+        refuse(format_args!("cannot make an instance of {class} to call its main method on"), remedy)
     })
 }
 

@@ -1,6 +1,7 @@
 //! The user's JDK: finding it, booting it, and serving its native libraries.
 
 mod boot;
+mod boot_path;
 mod dispatcher;
 mod image;
 pub mod invoke;
@@ -12,7 +13,9 @@ mod machine;
 mod main_class;
 pub mod natives;
 pub mod options;
+mod out_of_memory;
 mod properties;
+mod queries;
 pub mod reflect;
 mod snapshot;
 

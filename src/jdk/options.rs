@@ -3,12 +3,20 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+/// The variables that hold options. The command line comes before the last.
+pub const OPTION_VARIABLES: [&str; 3] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
+/// The property with the folders and jars of `-Xbootclasspath/a`.
+pub const BOOT_PATH: &str = "jdk.boot.class.path.append";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
-    /// `None` only when the VM is booted just to save a snapshot.
+    /// `None` when the VM is booted just to answer queries or to save a snapshot.
     pub main: Option<Main>,
+    pub is_dry_run: bool,
+    /// What to print before the program runs.
+    pub queries: Vec<Query>,
     pub arguments: Vec<OsString>,
-    /// The options as they were given.
+    /// The options that are not the launcher's own, each as one word.
     pub vm_arguments: Vec<String>,
     /// The value of `java.class.path`, with wildcards expanded.
     pub class_path: String,
@@ -21,6 +29,16 @@ pub struct Options {
     pub max_heap: Option<usize>,
     pub initial_heap: Option<usize>,
     pub stack_size: Option<usize>,
+    /// The memory and the processors to assume in place of the machine's.
+    pub memory: Option<usize>,
+    pub processors: Option<usize>,
+    /// The heap's share of that memory.
+    pub heap_percentage: Option<f64>,
+    pub ignores_explicit_gc: bool,
+    pub exits_when_out_of_memory: bool,
+    pub out_of_memory_commands: Vec<String>,
+    /// Whether the signals that end a process or ask for a thread dump keep their dispositions.
+    pub leaves_signals: bool,
     pub stress_gc: bool,
     /// Where to write the booted VM.
     pub save_snapshot: Option<PathBuf>,
@@ -32,12 +50,47 @@ pub struct Options {
     pub verbose_gc: bool,
 }
 
+impl Options {
+    pub fn property(&self, name: &str) -> Option<&str> {
+        self.properties.iter().rfind(|(defined, _)| defined == name).map(|(_, value)| value.as_str())
+    }
+
+    /// The JDK reads each kind of option from properties that are numbered from 0.
+    pub fn add_module_option(&mut self, kind: &str, value: String) {
+        let prefix = format!("jdk.module.{kind}.");
+        let number = self.properties.iter().filter(|(name, _)| name.starts_with(&prefix)).count();
+        self.properties.push((format!("{prefix}{number}"), value));
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Main {
     /// A binary name, such as `com.example.App`.
     Class(String),
     /// The path of a jar whose manifest names the class.
     Jar(String),
+    /// `MODULE` or `MODULE/CLASS`.
+    Module(String),
+    /// The path of a source file.
+    Source(String),
+}
+
+impl Main {
+    pub fn name(&self) -> &str {
+        let (Main::Class(name) | Main::Jar(name) | Main::Module(name) | Main::Source(name)) = self;
+        name
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Query {
+    Version {
+        to_stderr: bool,
+    },
+    /// The whole option, which says what kind of settings.
+    Settings(String),
+    Modules,
+    Module(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,6 +1,5 @@
 //! The system properties that come from the VM and its command line. The JDK adds those of the platform.
 
-use super::options::Main;
 use super::{Jdk, Options};
 
 const SYSTEM_LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
@@ -22,6 +21,7 @@ pub fn all(jdk: &Jdk, options: &Options) -> Vec<(String, String)> {
         ("java.vm.version", env!("CARGO_PKG_VERSION")),
         ("java.vm.info", "mixed mode"),
         ("jdk.debug", "release"),
+        ("sun.management.compiler", "jitvm"),
         ("java.home", &home),
         ("sun.boot.library.path", &format!("{home}/lib")),
         ("java.library.path", &library_path),
@@ -33,6 +33,6 @@ pub fn all(jdk: &Jdk, options: &Options) -> Vec<(String, String)> {
 }
 
 fn command(options: &Options) -> String {
-    let main = options.main.iter().map(|(Main::Class(name) | Main::Jar(name))| name.into());
+    let main = options.main.iter().map(|main| main.name().into());
     main.chain(options.arguments.iter().map(|argument| argument.to_string_lossy())).collect::<Vec<_>>().join(" ")
 }

@@ -47,7 +47,7 @@ impl MethodPattern {
     }
 }
 
-fn matches_wildcards(pattern: &[u8], name: &[u8]) -> bool {
+pub fn matches_wildcards(pattern: &[u8], name: &[u8]) -> bool {
     let mut pieces = pattern.split(|&byte| byte == b'*');
     let Some(rest) = pieces.next().and_then(|first| name.strip_prefix(first)) else { return false };
     let Some(last) = pieces.next_back() else { return rest.is_empty() };

@@ -14,6 +14,7 @@ use crate::classfile::{self, Access, ClassFile, Constants, Kind};
 use crate::heap::{HEADER_SIZE, Layout, Ref, Shape};
 
 const MAX_DIMENSIONS: usize = 255;
+const PREVIEW_MINOR_VERSION: u16 = u16::MAX;
 const OLDEST_VERSION: u16 = 45;
 
 pub struct Definition<'a> {
@@ -94,6 +95,9 @@ fn parse(thread: &Thread, definition: &Definition, bytes: &'static [u8]) -> Resu
              {major}.{minor}), this version of the Java Runtime only recognizes class file versions up to {newest}.0"
         );
         return thread.throw(&UNSUPPORTED_CLASS_VERSION_ERROR, message);
+    }
+    if file.minor == PREVIEW_MINOR_VERSION && !definition.loader.is_boot() {
+        check_preview(thread, &name, file.major)?;
     }
     if file.access.contains(Access::MODULE) {
         return thread.throw(&NO_CLASS_DEF_FOUND_ERROR, format_args!("{name} is not a class, but a module"));
@@ -335,4 +339,17 @@ impl Place {
         class.vtable().iter().zip(inherited).for_each(|(slot, method)| slot.set(method));
         class
     }
+}
+
+/// Checks a class that depends on the preview features of its release.
+fn check_preview(thread: &Thread, name: &str, major: u16) -> Result<()> {
+    const FIRST_WITH_PREVIEWS: u16 = 56;
+    let obstacle = match major {
+        ..FIRST_WITH_PREVIEWS => return Ok(()),
+        _ if major != library().newest_class_version() => "of another release",
+        _ if !library().allows_preview() => "that are not enabled. Try running with '--enable-preview'",
+        _ => return Ok(()),
+    };
+    let message = format_args!("{name} (class file version {major}.65535) needs preview features {obstacle}");
+    thread.throw(&UNSUPPORTED_CLASS_VERSION_ERROR, message)
 }

@@ -141,6 +141,7 @@ impl Thread {
     /// Throws an `OutOfMemoryError`. Runs no Java code, since that would need memory.
     #[cold]
     pub(super) fn out_of_memory(&self, message: &str) -> Thrown {
+        super::services::library().heap_exhausted(message);
         let shared = Root::OUT_OF_MEMORY.get();
         // A program that keeps the errors must not grow the heap through them, so only the first few have a trace.
         static TRACED: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);

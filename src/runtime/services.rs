@@ -18,10 +18,14 @@ pub trait Library: Sync {
     /// The class file that the boot loader has for this name.
     fn boot_class(&self, name: &[u8]) -> Option<Cow<'_, [u8]>>;
     fn newest_class_version(&self) -> u16;
+    /// Whether classes may use the preview features of that version.
+    fn allows_preview(&self) -> bool;
     fn class_defined(&self, class: ClassRef);
     /// The world is stopped, and the class has no mirror any more.
     fn class_unloaded(&self, class: ClassRef);
     fn collected(&self, report: &Report);
+    /// An `OutOfMemoryError` is about to be thrown. Does not collect.
+    fn heap_exhausted(&self, message: &str);
 
     /// Whether a method of the boot loader is to be native, whatever its class file says.
     fn makes_native(&self, class: &[u8], method: &[u8]) -> bool;

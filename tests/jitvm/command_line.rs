@@ -113,7 +113,6 @@ fn a_file_that_is_missing_or_no_class_file() {
     check("Text.class", b"class Text {}", &["Text.class is not a class file", "javac"]);
     check("Cut.class", &class[..class.len() / 2], &["Cut.class is damaged", "javac"]);
     check("Echo.class", &class, &["com/example/Echo.class", "javac -d"]);
-    check("Demo.java", b"class Demo {}", &["source code", "jitvm Demo.class"]);
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::binding::{NonNull, Table};
 use super::system::{nothing, string_array};
 use crate::heap::Ref;
+use crate::jdk::boot_path;
 use crate::runtime::known::KnownField;
 use crate::runtime::{Loader, Result, Root, Thread, mirror, strings, text};
 
@@ -57,6 +58,11 @@ fn loaded_boot_packages(thread: &Thread) -> Result<Ref> {
 }
 
 fn boot_package_location(thread: &Thread, NonNull(package): NonNull) -> Result<Option<Ref>> {
-    let module = of_boot_package(&strings::to_modified_utf8(package));
-    module.map(|module| strings::new(thread, &format!("jrt:/{module}"))).transpose()
+    let package = strings::to_modified_utf8(package);
+    let on_boot_path = || {
+        let class = Loader::boot().classes().into_iter().find(|class| class.package() == package)?;
+        boot_path::location(&text(class.name)).map(String::from)
+    };
+    let location = of_boot_package(&package).map(|module| format!("jrt:/{module}")).or_else(on_boot_path);
+    location.map(|location| strings::new(thread, &location)).transpose()
 }

@@ -4,6 +4,7 @@ use libc::*;
 
 use super::binding::{NonNull, Table};
 use crate::jdk::dispatcher;
+use crate::jdk::launcher::options;
 use crate::runtime::{Thread, strings};
 
 pub static NATIVES: Table = crate::natives! {
@@ -32,7 +33,7 @@ fn number(_: &Thread, NonNull(name): NonNull) -> i32 {
 
 /// Answers with the previous handler.
 fn set_handler(number: c_int, handler: i64) -> i64 {
-    if RESERVED.contains(&number) {
+    if RESERVED.contains(&number) || options().leaves_signals && TERMINATING.contains(&number) {
         return REFUSED;
     }
     let ours = dispatcher::on_signal as extern "C" fn(c_int) as sighandler_t;

@@ -41,7 +41,7 @@ pub static NATIVES: Table = crate::natives! {
         "freeMemory" => free_memory,
         "totalMemory" => |_: &Thread| memory::heap().committed_bytes() as i64,
         "maxMemory" => |_: &Thread| memory::heap().max_bytes() as i64,
-        "gc" => |thread: &Thread| memory::collect(thread, Collection::Full),
+        "gc" => collect_on_request,
     }
     "java/lang/Shutdown" {
         "beforeHalt" => nothing,
@@ -112,6 +112,12 @@ fn nanos_since(_: &Thread, second: i64) -> i64 {
 
 fn array_copy(thread: &Thread, source: Ref, from: i32, target: Ref, to: i32, length: i32) -> Result<()> {
     arrays::copy(thread, Place { array: source, index: from }, Place { array: target, index: to }, length)
+}
+
+fn collect_on_request(thread: &Thread) {
+    if !options().ignores_explicit_gc {
+        memory::collect(thread, Collection::Full);
+    }
 }
 
 fn free_memory(_: &Thread) -> i64 {

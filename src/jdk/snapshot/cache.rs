@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 use super::file::Snapshot;
 use super::key::Key;
 use crate::jdk::launcher::{jdk, options};
+use crate::jdk::options::OPTION_VARIABLES;
 use crate::runtime::arena;
 
 const MAX_SNAPSHOTS: usize = 8;
@@ -98,6 +99,7 @@ impl Entry {
         let mut saver = Command::new(env::current_exe()?);
         saver.args(self.key.properties.iter().map(|(name, value)| format!("-D{name}={value}")));
         saver.args(["-Xint", "--save-snapshot"]).arg(&self.path).env("JAVA_HOME", &jdk().home).current_dir("/");
+        OPTION_VARIABLES.iter().for_each(|variable| _ = saver.env_remove(variable));
         saver.stdin(lock).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn().map(drop)
     }
 }

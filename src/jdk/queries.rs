@@ -1,0 +1,34 @@
+//! What `-version` and its kin print. The JDK has the code for all of them.
+
+use super::launcher::options;
+use super::main_class::HELPER;
+use super::options::Query;
+use crate::runtime::known::KnownMethod;
+use crate::runtime::{Result, Thread, strings};
+
+crate::known_classes! {
+    VERSION = "java/lang/VersionProps";
+}
+
+static PRINT_VERSION: KnownMethod = KnownMethod::new(&VERSION, "print", "(Z)V");
+static SHOW_SETTINGS: KnownMethod = KnownMethod::new(&HELPER, "showSettings", "(ZLjava/lang/String;JJJ)V");
+static LIST_MODULES: KnownMethod = KnownMethod::new(&HELPER, "listModules", "()V");
+static DESCRIBE_MODULE: KnownMethod = KnownMethod::new(&HELPER, "describeModule", "(Ljava/lang/String;)V");
+
+pub fn answer(thread: &Thread) -> Result<()> {
+    let options = options();
+    for query in &options.queries {
+        match query {
+            &Query::Version { to_stderr } => PRINT_VERSION.call(thread, &[to_stderr.into()]),
+            Query::Settings(option) => {
+                let [initial, max, stack] = [options.initial_heap, options.max_heap, options.stack_size]
+                    .map(|size| (size.unwrap_or(0) as u64).into());
+                let (to_stderr, option) = (true, strings::new(thread, option)?);
+                SHOW_SETTINGS.call(thread, &[to_stderr.into(), option.into(), initial, max, stack])
+            }
+            Query::Modules => LIST_MODULES.call(thread, &[]),
+            Query::Module(name) => DESCRIBE_MODULE.call(thread, &[strings::new(thread, name)?.into()]),
+        }?;
+    }
+    Ok(())
+}
