@@ -10,4 +10,5 @@ pub mod interpreter;
 pub mod jdk;
 pub mod jit;
 pub mod report;
+pub mod routines;
 pub mod runtime;

@@ -37,8 +37,7 @@
 //! The entry's low half is `super` exactly if it is a supertype. For an interface, the high half is the address of
 //! `sub`'s implementations of its methods, 4 bytes each.
 
-use strum::VariantArray;
-
+use super::host::MethodId;
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::MathFunction;
 
@@ -165,68 +164,46 @@ pub enum LeafCall {
     FloatRemainder,
     /// (double, double) -> double
     DoubleRemainder,
-    /// () -> long
-    NanoTime,
     /// (to address, from address, bytes as a long): `memmove`.
     MoveBytes,
     /// (from, from index, to, to index, length) -> int: `System.arraycopy` on any references, with its checks and
     /// card marks. Answers 1 when done, and 0, having copied nothing, where the method would throw.
     ArrayCopy,
-    /// (address, address, bytes as a long) -> long: the offset of the first difference, or -1.
-    Mismatch,
     /// (float, float, float) -> float: `Math.fma`, where the processor has no such instruction.
     FloatFma,
     /// (double, double, double) -> double
     DoubleFma,
     /// (double, double) -> double
     Math(MathFunction),
-    /// (the method's own arguments) -> int
+    /// (the method's own arguments) -> its result, as [`Routine`] says
     Routine(Routine),
 }
 
-/// A static method of the JDK's strings for which the VM has a quicker function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::VariantArray)]
-pub enum Routine {
-    /// `StringLatin1.equals`, which also serves UTF-16.
-    Equals,
-    /// `StringLatin1.compareTo`.
-    CompareLatin1,
-    /// `StringLatin1.indexOfChar`.
-    IndexOfByte,
-    /// `StringLatin1.indexOf`, with five arguments.
-    IndexOfBytes,
-    /// `StringCoding.hasNegatives`.
-    HasNegatives,
-    /// `StringLatin1.inflate`, to chars.
-    Inflate,
-    /// `StringUTF16.compress`, from chars.
-    Compress,
-}
-
-impl Routine {
-    /// The answer, with nothing done, where the method itself must run.
-    pub const DECLINED: i32 = i32::MIN;
-
-    pub const fn writes(self) -> bool {
-        matches!(self, Routine::Inflate | Routine::Compress)
-    }
+/// A function of the VM that stands in for a method of the JDK. It answers zero, or null, to have the method itself
+/// run. A result that is narrower than a long comes in the low half of a long that is not zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Routine {
+    pub method: MethodId,
+    /// Its place among the routines.
+    pub index: u8,
+    /// Whether it changes anything that Java code can already reach.
+    pub writes: bool,
 }
 
 impl LeafCall {
-    pub const COUNT: usize = 8 + MathFunction::ALL.len() + Routine::VARIANTS.len();
+    /// The routines follow all the others.
+    pub const FIRST_ROUTINE: usize = 6 + MathFunction::ALL.len();
 
     pub const fn index(self) -> usize {
         match self {
             LeafCall::FloatRemainder => 0,
             LeafCall::DoubleRemainder => 1,
-            LeafCall::NanoTime => 2,
-            LeafCall::MoveBytes => 3,
-            LeafCall::ArrayCopy => 4,
-            LeafCall::Mismatch => 5,
-            LeafCall::FloatFma => 6,
-            LeafCall::DoubleFma => 7,
-            LeafCall::Math(function) => 8 + function as usize,
-            LeafCall::Routine(routine) => 8 + MathFunction::ALL.len() + routine as usize,
+            LeafCall::MoveBytes => 2,
+            LeafCall::ArrayCopy => 3,
+            LeafCall::FloatFma => 4,
+            LeafCall::DoubleFma => 5,
+            LeafCall::Math(function) => 6 + function as usize,
+            LeafCall::Routine(routine) => LeafCall::FIRST_ROUTINE + routine.index as usize,
         }
     }
 }

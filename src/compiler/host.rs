@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::abi::Layout;
+use super::abi::{Layout, Routine};
 use super::code::Trap;
 use super::profile::MethodProfile;
 use crate::classfile::Kind;
@@ -70,6 +70,7 @@ pub struct MethodInfo {
     pub is_abstract: bool,
     /// Whether the class comes from the JDK, so that its name may be trusted to select an intrinsic.
     pub is_trusted: bool,
+    pub routine: Option<Routine>,
     pub inlining: InlineHint,
     /// The size in bytes of the method's installed code, if it has any.
     pub compiled_size: Option<u32>,

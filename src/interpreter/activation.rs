@@ -9,6 +9,7 @@ use super::frame::{Frame, STACK_BOTTOM};
 use super::profile::Event;
 use crate::classfile::Kind;
 use crate::heap::Ref;
+use crate::routines;
 use crate::runtime::exceptions::*;
 use crate::runtime::services::{NativeFunction, library, tiering};
 use crate::runtime::{Arguments, Class, Method, MethodKind, MethodRef, Slot, Thread};
@@ -72,6 +73,9 @@ pub(super) fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut Slo
     let entry = method.entry.load(Acquire);
     if entry != Method::INTERPRETED {
         return call_compiled(thread, entry, values);
+    }
+    if let Some(result) = routines::call(thread, values) {
+        return Resumption::Returned(result);
     }
     if !thread.frames.has_room(arguments) {
         thread.overflow();
@@ -138,13 +142,7 @@ fn call_native(thread: &Thread, arguments: Arguments, function: Option<NativeFun
 }
 
 fn call_compiled(thread: &Thread, entry: usize, arguments: Arguments) -> Resumption {
-    let method = arguments.method;
-    let (mut call, mut index) = (foreign::Call::default(), 0);
-    for &kind in method.argument_kinds {
-        call.push(kind, arguments.get(index));
-        index += kind.slots();
-    }
-    finish_compiled(thread, method, &call, entry)
+    finish_compiled(thread, arguments.method, &foreign::Call::with(arguments), entry)
 }
 
 fn finish_compiled(thread: &Thread, method: MethodRef, call: &foreign::Call, entry: usize) -> Resumption {

@@ -8,12 +8,13 @@ use super::stress::Stress;
 use super::{boxes, hierarchy, jit, layout, profiles};
 use crate::classfile::bytecode::{Bci, InvokeKind};
 use crate::classfile::{Access, Kind};
-use crate::compiler::abi::Layout;
+use crate::compiler::abi::{Layout, Routine};
 use crate::compiler::code::Trap;
 use crate::compiler::host::*;
 use crate::compiler::profile::{MethodProfile, SiteProfile};
 use crate::heap::{self, ARRAY_BASE_OFFSET, Ref};
 use crate::interpreter::Translation;
+use crate::routines::{self, ROUTINES};
 use crate::runtime::known::{self, KnownField};
 use crate::runtime::{self, Class, ClassRef, Field, Hints, Holds, MethodKind, MethodRef, Root, Slot, Thread};
 use crate::runtime::{arena, mirror, polymorphic, resolve, strings, text};
@@ -185,6 +186,11 @@ impl Host for VmHost<'_> {
             is_native: method.access.contains(Access::NATIVE),
             is_abstract: matches!(method.kind, MethodKind::Abstract | MethodKind::Conflict),
             is_trusted: method.holder().is_trusted(),
+            routine: routines::index(method).map(|index| Routine {
+                method: method_id(method),
+                index,
+                writes: ROUTINES[usize::from(index)].writes,
+            }),
             inlining: self.inline_hint(method),
             compiled_size: method.has_compiled_code().then(|| jit().cache.code_size(method)).flatten(),
         }

@@ -1,30 +1,30 @@
 //! The functions that compiled code calls directly: see [`LeafCall`].
 
-use strum::VariantArray;
-
-use super::routines;
 use crate::classfile::arithmetic::{BinaryOp, MathFunction};
-use crate::compiler::abi::{LeafCall, Routine};
+use crate::compiler::abi::LeafCall;
 use crate::heap::Ref;
+use crate::routines::ROUTINES;
 use crate::runtime::arrays::{self, Place};
 
-pub fn table<const N: usize>() -> [usize; N] {
-    const { assert!(LeafCall::COUNT <= N) };
-    let mut table = [0; N];
+const SIZE: usize = 96;
+const _: () = assert!(LeafCall::FIRST_ROUTINE + ROUTINES.len() <= SIZE);
+
+pub fn table() -> [usize; SIZE] {
+    let mut table = [0; SIZE];
     let mut set = |call: LeafCall, function: *const ()| table[call.index()] = function as usize;
     set(LeafCall::FloatRemainder, float_remainder as _);
     set(LeafCall::DoubleRemainder, double_remainder as _);
-    set(LeafCall::NanoTime, nano_time as _);
     set(LeafCall::MoveBytes, libc::memmove as _);
     set(LeafCall::ArrayCopy, array_copy as _);
-    set(LeafCall::Mismatch, mismatch as _);
     set(LeafCall::FloatFma, float_fma as _);
     set(LeafCall::DoubleFma, double_fma as _);
     let functions = [math::<0>, math::<1>, math::<2>, math::<3>, math::<4>, math::<5>, math::<6>];
     for (index, function) in MathFunction::ALL.into_iter().enumerate() {
         set(LeafCall::Math(function), functions[index] as _);
     }
-    Routine::VARIANTS.iter().for_each(|&routine| set(LeafCall::Routine(routine), routines::address(routine)));
+    for (entry, routine) in table[LeafCall::FIRST_ROUTINE..].iter_mut().zip(ROUTINES) {
+        *entry = routine.address();
+    }
     table
 }
 
@@ -44,20 +44,10 @@ extern "sysv64" fn double_fma(x: f64, y: f64, addend: f64) -> f64 {
     x.mul_add(y, addend)
 }
 
-extern "sysv64" fn nano_time() -> i64 {
-    crate::runtime::threads::nano_time()
-}
-
 extern "sysv64" fn math<const INDEX: usize>(x: f64, y: f64) -> f64 {
     MathFunction::ALL[INDEX].apply(x, y)
 }
 
 extern "sysv64" fn array_copy(from: Ref, from_index: i32, to: Ref, to_index: i32, length: i32) -> u32 {
     arrays::try_copy(Place { array: from, index: from_index }, Place { array: to, index: to_index }, length).into()
-}
-
-unsafe extern "sysv64" fn mismatch(first: *const u8, second: *const u8, bytes: usize) -> isize {
-    // SAFETY: compiled code passes two ranges that the JDK has checked, and the collector cannot run.
-    let [first, second] = [first, second].map(|start| unsafe { std::slice::from_raw_parts(start, bytes) });
-    routines::mismatch(first, second).map_or(-1, |offset| offset as isize)
 }

@@ -20,7 +20,6 @@ pub mod options;
 pub mod pattern;
 mod policy;
 mod profiles;
-mod routines;
 mod stress;
 mod stubs;
 mod unwind;

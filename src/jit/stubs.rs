@@ -137,7 +137,7 @@ pub fn invalidated_return() -> usize {
 
 pub fn table() -> Stubs {
     let [interpreter, runtime, deoptimize] = [interpreter, runtime, trap].map(|stub| stub as *const () as usize);
-    Stubs { interpreter, runtime, deoptimize, leaves: leaves::table() }
+    Stubs { interpreter, runtime, deoptimize, leaves: bytemuck::cast(leaves::table()) }
 }
 
 /// The entry of every method without code: `jmp [r15 + interpreter]`. It goes through the thread, so that methods hold

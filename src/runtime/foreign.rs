@@ -6,7 +6,7 @@ use std::mem::offset_of;
 use smallvec::SmallVec;
 
 use super::arena::List;
-use super::{Context, MethodRef, Slot, Thread};
+use super::{Arguments, Context, MethodRef, Slot, Thread};
 use crate::classfile::Kind;
 
 /// A native library that has been loaded, by this process or by the one that made its snapshot.
@@ -36,6 +36,17 @@ pub struct Call {
 struct Returned(u64, f64);
 
 impl Call {
+    /// A call with just a method's own arguments.
+    #[inline(always)]
+    pub fn with(arguments: Arguments) -> Call {
+        let (mut call, mut index) = (Call::default(), 0);
+        for &kind in arguments.method.argument_kinds {
+            call.push(kind, arguments.get(index));
+            index += kind.slots();
+        }
+        call
+    }
+
     /// Adds an argument. A pointer is a `Kind::Long`.
     #[inline(always)]
     pub fn push(&mut self, kind: Kind, value: Slot) {

@@ -1,7 +1,7 @@
 //! Methods.
 
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicUsize};
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -36,6 +36,8 @@ pub struct Method {
     pub kind: MethodKind,
     pub result: Kind,
     pub dispatch: Dispatch,
+    /// What [`crate::routines::index`] remembers.
+    pub routine: AtomicU8,
     /// The method's place in the table of native bindings, or 0.
     pub binding: u32,
     /// A hash of the name and the descriptor.
@@ -158,6 +160,7 @@ impl Method {
             kind,
             result: Kind::of(descriptor::result(descriptor)),
             dispatch: Dispatch::Direct,
+            routine: 0.into(),
             binding: 0,
             signature_hash: arena::hash((name, descriptor)) as u32,
             dynamic_sites: List::default(),

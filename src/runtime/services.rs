@@ -78,7 +78,8 @@ pub struct Stubs {
     pub interpreter: usize,
     pub runtime: usize,
     pub deoptimize: usize,
-    pub leaves: [usize; 32],
+    /// One table, in rows because longer arrays have no default.
+    pub leaves: [[usize; 32]; 3],
 }
 
 static LIBRARY: OnceLock<&'static dyn Library> = OnceLock::new();

@@ -4,11 +4,12 @@ use std::fs;
 use std::path::Path;
 
 /// A module, and the paths that it must not name.
-const FORBIDDEN: [(&str, &[&str]); 9] = [
+const FORBIDDEN: [(&str, &[&str]); 10] = [
     ("classfile", &["compiler", "heap", "runtime", "interpreter", "jit", "jdk", "report", "cli"]),
     ("compiler", &["heap", "runtime", "interpreter", "jit", "jdk", "report", "cli"]),
     ("heap", &["compiler", "jdk", "report"]),
     ("runtime", &["compiler", "jdk", "report"]),
+    ("routines", &["compiler", "interpreter", "jit", "jdk", "report", "cli"]),
     ("interpreter", &["compiler::ir", "compiler::parser", "compiler::phases", "compiler::schedule"]),
     ("jit", &["compiler::phases"]),
     ("jdk", &["compiler"]),

@@ -116,6 +116,14 @@ fn code_for_the_baseline_processor_computes_the_same() {
     }
 }
 
+/// With `-Xcomp`, most of the time would go to compiling the security providers.
+#[test]
+fn routines_compute_what_the_methods_do() {
+    let program = Program::named("tests/programs/routines", "ReplacedMethods");
+    check(&program, &["-Xint"]);
+    check(&program, &["-Xbatch", "-XX:CompileThreshold=100", "--verify-ir", "--stress=gc"]);
+}
+
 #[test]
 fn benchmarks_have_the_checksums_of_java() {
     for program in Program::all_in("benches/programs") {

@@ -3,6 +3,7 @@
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp;
 use crate::compiler::abi::CLASS_OFFSET;
+use crate::compiler::abi::LeafCall;
 use crate::compiler::host::{ClassId, Constant, Dispatch, MethodId};
 use crate::compiler::ir::{Access, Alias, Comparison, Graph, IntegerStamp, NodeId, ObjectStamp, Op, Stamp};
 
@@ -74,6 +75,7 @@ pub fn label(graph: &Graph, node: NodeId) -> String {
             None => "Call".into(),
         },
         Op::Runtime(call) => format!("Runtime {call:?}"),
+        Op::Leaf(LeafCall::Routine(routine)) => format!("Routine {}", method_name(graph, routine.method)),
         Op::Leaf(call) => format!("Leaf {call:?}"),
         Op::Poll => "Safepoint".into(),
         Op::Load(access) => format!("Load{}", place(graph, access)),

@@ -4,6 +4,7 @@ use object::write::{Object, StandardSection, Symbol, SymbolSection};
 use object::{Architecture, BinaryFormat, Endianness, SymbolFlags, SymbolKind, SymbolScope};
 
 use super::label::{constant_text, label, method_name, printable, qualified_name};
+use crate::compiler::abi::LeafCall;
 use crate::compiler::backend::listing::{self, Line, Note};
 use crate::compiler::backend::{Generated, Part};
 use crate::compiler::host::Constant;
@@ -52,6 +53,9 @@ pub fn note_text(graph: &Graph, note: Note) -> String {
         Note::JavaCall(Some(method)) => format!("call {}", qualified_name(graph, method)),
         Note::JavaCall(None) => "call the receiver's method".into(),
         Note::RuntimeCall(call) => format!("call the VM: {call:?}"),
+        Note::LeafCall(LeafCall::Routine(routine)) => {
+            format!("call the VM for {}", qualified_name(graph, routine.method))
+        }
         Note::LeafCall(call) => format!("call the VM: {call:?}"),
         Note::Guard(trap) => format!("guard: {:?}", trap.reason),
         Note::Deoptimize(trap) => format!("deoptimize: {:?}", trap.reason),

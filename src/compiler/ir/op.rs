@@ -318,7 +318,7 @@ impl Op {
             Op::Load(access) | Op::Store(access) if access.is_ordered => Some(Alias::Any),
             Op::Store(access) => Some(access.alias),
             Op::Invoke(_) | Op::Call { .. } | Op::Atomic(..) | Op::Fence { .. } | Op::Pause => Some(Alias::Any),
-            Op::Leaf(LeafCall::Routine(routine)) if routine.writes() => Some(Alias::Any),
+            Op::Leaf(LeafCall::Routine(routine)) if routine.writes => Some(Alias::Any),
             Op::MonitorEnter | Op::Runtime(RuntimeCall::InitializeClass) => Some(Alias::Any),
             Op::Leaf(LeafCall::MoveBytes | LeafCall::ArrayCopy) | Op::Vector { stores: true, .. } => Some(Alias::Any),
             _ => None,

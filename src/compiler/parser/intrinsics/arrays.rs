@@ -1,4 +1,4 @@
-//! Intrinsics that make, copy and compare arrays.
+//! Intrinsics that make and copy arrays.
 
 use super::Expansion;
 use crate::classfile::Kind;
@@ -153,16 +153,4 @@ pub fn check_index(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<Node
     let is_within = at.compare(Below, arguments[0], arguments[1]);
     at.require(is_within)?;
     Ok(Some(arguments[0]))
-}
-
-/// Answers with the index of the first difference, or with -1, which says that no elements are left to compare.
-pub fn mismatch(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
-    let &[a, a_offset, b, b_offset, length, scale] = arguments else { return Ok(None) };
-    let length = at.convert(length, Kind::Long);
-    let bytes = at.binary(BinaryOp::Shl, length, scale);
-    let [a, b] = [(a, a_offset), (b, b_offset)]
-        .map(|(base, offset)| at.address(Access::at(Kind::Byte, 0, Alias::Any), base, offset));
-    let offset = at.emit(Op::Leaf(LeafCall::Mismatch), &[a, b, bytes], Stamp::of(Kind::Long));
-    let index = at.binary(BinaryOp::Shr, offset, scale);
-    Ok(Some(at.convert(index, Kind::Int)))
 }

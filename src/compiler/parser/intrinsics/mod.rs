@@ -41,7 +41,6 @@ fn find(class: &str, name: &str, descriptor: &[u8]) -> Option<Intrinsic> {
         }
         ("java/lang/Object", "clone", _) => Custom(arrays::clone),
         ("java/lang/System", "arraycopy", _) => Custom(arrays::copy),
-        ("java/lang/System", "nanoTime", _) => Fixed(Op::Leaf(LeafCall::NanoTime)),
         ("java/lang/Thread", "currentThread", _) => Value(Op::CurrentThread),
         ("java/lang/Thread", "onSpinWait", _) => Fixed(Op::Pause),
 
@@ -90,14 +89,6 @@ fn find(class: &str, name: &str, descriptor: &[u8]) -> Option<Intrinsic> {
             Custom(arrays::copy_of)
         }
         ("jdk/internal/util/Preconditions", "checkIndex", _) => Custom(arrays::check_index),
-        ("jdk/internal/util/ArraysSupport", "vectorizedMismatch", _) => Custom(arrays::mismatch),
-        ("java/lang/StringLatin1", "equals", _) => Intrinsic::Routine(Routine::Equals),
-        ("java/lang/StringLatin1", "compareTo", b"([B[B)I") => Intrinsic::Routine(Routine::CompareLatin1),
-        ("java/lang/StringLatin1", "indexOfChar", b"([BIII)I") => Intrinsic::Routine(Routine::IndexOfByte),
-        ("java/lang/StringLatin1", "indexOf", b"([BI[BII)I") => Intrinsic::Routine(Routine::IndexOfBytes),
-        ("java/lang/StringLatin1", "inflate", b"([BI[CII)V") => Intrinsic::Routine(Routine::Inflate),
-        ("java/lang/StringUTF16", "compress", b"([CI[BII)I") => Intrinsic::Routine(Routine::Compress),
-        ("java/lang/StringCoding", "hasNegatives", _) => Intrinsic::Routine(Routine::HasNegatives),
         ("java/lang/StringUTF16", "getChar" | "putChar", _) => Custom(memory::char_in_bytes),
         ("java/lang/ref/Reference", "reachabilityFence", _) => Fixed(Op::KeepAlive),
         ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0", _) => Custom(memory::refers_to),
@@ -129,7 +120,8 @@ pub struct Expansion<'c, 'a, 'h> {
 
 /// The intrinsic for a method, if there is one.
 pub fn intrinsic_for(host: &dyn Host, method: &MethodInfo) -> Option<Intrinsic> {
-    method.is_trusted.then(|| find(&host.class(method.holder).name, &method.name, method.descriptor))?
+    let built = || method.is_trusted.then(|| find(&host.class(method.holder).name, &method.name, method.descriptor))?;
+    method.routine.map(Intrinsic::Routine).or_else(built)
 }
 
 /// `None` if the intrinsic is not for these arguments.
@@ -190,13 +182,24 @@ impl Expansion<'_, '_, '_> {
     }
 
     fn routine(&mut self, routine: Routine, arguments: &[NodeId]) -> Step<NodeId> {
-        let answer = self.emit(Op::Leaf(LeafCall::Routine(routine)), arguments, Stamp::of(Kind::Int));
-        let is_done = !self.compare_with(Comparison::Equal, answer, Routine::DECLINED.into());
-        self.require(is_done)?;
-        if routine.writes() {
+        let (op, stamp) = (Op::Leaf(LeafCall::Routine(routine)), self.result_stamp());
+        let result = if let Stamp::Object(_) = stamp {
+            let answer = self.emit(op, arguments, stamp);
+            self.require_non_null(answer)?
+        } else {
+            let answer = self.emit(op, arguments, Stamp::of(Kind::Long));
+            let is_done = !self.compare_with(Comparison::Equal, answer, 0);
+            self.require(is_done)?;
+            match Kind::of(descriptor::result(self.method.info.descriptor)) {
+                Kind::Void => NodeId::NONE,
+                Kind::Long => answer,
+                _ => self.convert(answer, Kind::Int),
+            }
+        };
+        if routine.writes {
             self.side_effect();
         }
-        Ok(if self.result_stamp() == Stamp::Void { NodeId::NONE } else { answer })
+        Ok(result)
     }
 
     /// Leaves the case where a test fails to the method itself, and answers with the anchor. Nothing with a side effect
