@@ -157,6 +157,21 @@ pub enum RuntimeCall {
     NewNegativeSizeException,
 }
 
+impl RuntimeCall {
+    /// The name of the exact class, for the calls that do nothing but make an exception.
+    pub const fn exception_made(self) -> Option<&'static [u8]> {
+        Some(match self {
+            RuntimeCall::NewNullPointerException => b"java/lang/NullPointerException",
+            RuntimeCall::NewIndexException => b"java/lang/ArrayIndexOutOfBoundsException",
+            RuntimeCall::NewArithmeticException => b"java/lang/ArithmeticException",
+            RuntimeCall::NewClassCastException => b"java/lang/ClassCastException",
+            RuntimeCall::NewArrayStoreException => b"java/lang/ArrayStoreException",
+            RuntimeCall::NewNegativeSizeException => b"java/lang/NegativeArraySizeException",
+            _ => return None,
+        })
+    }
+}
+
 /// A System V function that neither blocks, collects nor throws, and so needs no site.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LeafCall {

@@ -149,6 +149,8 @@ pub trait Host {
 
     /// The class that a field descriptor names, as seen from `context`. Also serves primitive types and arrays.
     fn find_class(&self, context: ClassId, descriptor: &[u8]) -> Option<ClassId>;
+    /// A class that the boot loader has loaded.
+    fn boot_class(&self, name: &[u8]) -> Option<ClassId>;
     fn array_class(&self, element: ClassId) -> ClassId;
     fn is_subtype(&self, sub: ClassId, of: ClassId) -> bool;
 

@@ -56,8 +56,7 @@ fn count_for_stress(call: StubCall) {
 fn has_site(call: RuntimeCall) -> bool {
     use RuntimeCall::*;
     matches!(call, Poll | NewInstance | NewArray | NewMultiArray | InitializeClass | MonitorEnter | Clone | Throw)
-        || matches!(call, NewNullPointerException | NewIndexException | NewArithmeticException)
-        || matches!(call, NewClassCastException | NewArrayStoreException | NewNegativeSizeException)
+        || call.exception_made().is_some()
 }
 
 /// A failed guard.
@@ -94,7 +93,11 @@ pub fn runtime_call(call: StubCall) -> Continuation {
 fn perform(thread: &Thread, call: RuntimeCall, first: Slot, second: Slot, caller_sp: usize) -> Result<Slot> {
     let class = |slot: Slot| class_of(ClassId(slot.to()));
     let object: Ref = first.to();
-    let caught = |thrown: Result<()>| thrown.map_or_else(|_| thread.take_exception().into(), Slot::from);
+    // The code counts on the exception's class, so an error that has come in its place is thrown.
+    let caught = |thrown: Result<Slot>| match Some(Class::of(thread.exception()).name) == call.exception_made() {
+        true => Ok(thread.take_exception().into()),
+        false => thrown,
+    };
     Ok(match call {
         RuntimeCall::Poll if thread.is_beyond_native_limit(caller_sp) => return Err(thread.overflow()),
         RuntimeCall::Poll => thread.poll_and_collect()?.into(),
@@ -121,11 +124,11 @@ fn perform(thread: &Thread, call: RuntimeCall, first: Slot, second: Slot, caller
         RuntimeCall::IdentityHash => memory::identity_hash(object).into(),
         RuntimeCall::Clone => thread.clone_object(object)?.into(),
         RuntimeCall::Throw => return Err(thread.raise(object)),
-        RuntimeCall::NewNullPointerException => caught(throw_null_pointer(thread)),
-        RuntimeCall::NewIndexException => caught(throw_bad_index(thread, first.to(), second.to())),
-        RuntimeCall::NewArithmeticException => caught(throw_division_by_zero(thread)),
-        RuntimeCall::NewClassCastException => caught(throw_bad_cast(thread, Class::of(object), class(second))),
-        RuntimeCall::NewArrayStoreException => caught(throw_bad_element(thread, Class::of(object))),
-        RuntimeCall::NewNegativeSizeException => caught(throw_negative_size(thread, first.to())),
+        RuntimeCall::NewNullPointerException => caught(throw_null_pointer(thread))?,
+        RuntimeCall::NewIndexException => caught(throw_bad_index(thread, first.to(), second.to()))?,
+        RuntimeCall::NewArithmeticException => caught(throw_division_by_zero(thread))?,
+        RuntimeCall::NewClassCastException => caught(throw_bad_cast(thread, Class::of(object), class(second)))?,
+        RuntimeCall::NewArrayStoreException => caught(throw_bad_element(thread, Class::of(object)))?,
+        RuntimeCall::NewNegativeSizeException => caught(throw_negative_size(thread, first.to()))?,
     })
 }

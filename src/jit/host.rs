@@ -229,6 +229,10 @@ impl Host for VmHost<'_> {
         }
     }
 
+    fn boot_class(&self, name: &[u8]) -> Option<ClassId> {
+        runtime::Loader::boot().find_loaded(name).map(class_id)
+    }
+
     fn array_class(&self, element: ClassId) -> ClassId {
         let element = class_of(element);
         let make =

@@ -95,6 +95,11 @@ fn folding() {
 }
 
 #[test]
+fn an_exception_that_is_caught_and_ignored_is_not_made() {
+    assert_eq!(ir("UnusedException", &[]).map(|ir| ir.contains("NewIndexException")), [false, true]);
+}
+
+#[test]
 fn path_duplication() {
     let branches = check_snapshot("PathDuplication", &[]).map(|ir| ir.matches("If ").count());
     assert_eq!(branches, [1, 2]);

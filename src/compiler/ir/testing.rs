@@ -77,6 +77,7 @@ impl Host for ClassTree {
         profile(MethodId) -> MethodProfile;
         instance_fields(ClassId) -> Vec<FieldInfo>;
         find_class(ClassId, &[u8]) -> Option<ClassId>;
+        boot_class(&[u8]) -> Option<ClassId>;
         array_class(ClassId) -> ClassId;
         resolve_class(MethodId, u16) -> Option<ClassId>;
         resolve_constant(MethodId, u16) -> Option<Constant>;

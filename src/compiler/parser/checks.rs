@@ -71,7 +71,10 @@ impl Parser<'_, '_> {
         self.detour(failed.expect("the test is not known to hold"), |parser| {
             let state = parser.state(Resume::Throwing, parser.bci(), parser.locals());
             let inputs = [arguments, &[state]].concat();
-            let exception = parser.build.emit(Op::Runtime(make), &inputs, Stamp::Object(ObjectStamp::NON_NULL));
+            // With its class known, the handler is too. If that does not look at the exception, none is made.
+            let class = make.exception_made().and_then(|name| parser.build.host.boot_class(name));
+            let stamp = Stamp::Object(class.map_or(ObjectStamp::NON_NULL, ObjectStamp::exactly));
+            let exception = parser.build.emit(Op::Runtime(make), &inputs, stamp);
             parser.throw(exception)
         })?;
         self.build.control = passed.ok_or(Stop::Unreachable)?;

@@ -40,6 +40,7 @@ pub fn is_removable(graph: &Graph, node: NodeId) -> bool {
     match graph.op(node) {
         Op::Load(access) => !access.is_ordered,
         Op::Leaf(call) => matches!(call, LeafCall::Math(_) | LeafCall::FloatRemainder | LeafCall::DoubleRemainder),
+        Op::Runtime(call) => call.exception_made().is_some(),
         Op::NewInstance { class, .. } => graph.host.class(class).is_plain,
         op => matches!(op, Op::Anchor | Op::Box(_)),
     }
