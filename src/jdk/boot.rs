@@ -3,7 +3,8 @@
 use super::{dispatcher, jni, launcher};
 use crate::heap::Ref;
 use crate::runtime::known::{self, KnownField, KnownMethod};
-use crate::runtime::{self, Class, Result, Root, Thread, exceptions, strings};
+use crate::runtime::threads::{DAEMON, PRIORITY};
+use crate::runtime::{self, Class, Result, Root, Thread, exceptions, release, strings};
 
 crate::known_classes! {
     pub(super) SYSTEM = "java/lang/System";
@@ -11,17 +12,16 @@ crate::known_classes! {
     UNSAFE_CONSTANTS = "jdk/internal/misc/UnsafeConstants";
     MODULE = "java/lang/Module";
     METHOD = "java/lang/reflect/Method";
+    HANDLE_NATIVES = "java/lang/invoke/MethodHandleNatives";
     FINALIZER = "java/lang/ref/Finalizer";
 }
 
 static NEW_SYSTEM_GROUP: KnownMethod = KnownMethod::new(&THREAD_GROUP, "<init>", "()V");
 static NEW_GROUP: KnownMethod =
-    KnownMethod::new(&THREAD_GROUP, "<init>", "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
+    KnownMethod::new(&THREAD_GROUP, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
 static ADD_TO_GROUP: KnownMethod = KnownMethod::new(&THREAD_GROUP, "add", "(Ljava/lang/Thread;)V");
 static NEW_THREAD: KnownMethod =
     KnownMethod::new(&known::THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
-static PRIORITY: KnownField<i32> = KnownField::new(&known::THREAD, "priority");
-static DAEMON: KnownField<bool> = KnownField::new(&known::THREAD, "daemon");
 pub static PHASE_1: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase1", "()V");
 static PHASE_2: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase2", "(ZZ)I");
 static PHASE_3: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase3", "()V");
@@ -45,12 +45,14 @@ pub fn boot(thread: &Thread) -> Result<()> {
 
     let system_group = thread.handle(thread.construct(&NEW_SYSTEM_GROUP, &[])?);
     let name = strings::literal(thread, b"main");
-    Root::MAIN_GROUP.set(thread.construct(&NEW_GROUP, &[Ref::NULL.into(), system_group.get().into(), name.into()])?);
+    Root::MAIN_GROUP.set(thread.construct(&NEW_GROUP, &[system_group.get().into(), name.into()])?);
     construct_own_object(thread, Root::MAIN_GROUP.get(), "main")?;
     for class in [&MODULE, &METHOD, &FINALIZER] {
         class.initialized(thread)?;
     }
     PHASE_1.call(thread, &[])?;
+    // Newer JDKs reflect through method handles, once this has told them that they may.
+    HANDLE_NATIVES.initialized(thread)?;
     exceptions::prepare_errors(thread)?;
     dispatcher::adopt(new_daemon(thread, system_group.get(), "Signal Dispatcher")?);
     let (uses_stderr, prints_trace) = (false, false);
@@ -70,7 +72,14 @@ pub fn join_group(thread: &Thread, group: Ref, name: &str, is_daemon: bool) -> R
     let group = thread.handle(group);
     construct_own_object(thread, group.get(), name)?;
     DAEMON.set(thread.object(), is_daemon);
-    ADD_TO_GROUP.call(thread, &[group.get().into(), thread.object().into()]).map(drop)
+    add_to_group(thread, group.get(), thread.object())
+}
+
+fn add_to_group(thread: &Thread, group: Ref, member: Ref) -> Result<()> {
+    if release().groups_list_threads {
+        ADD_TO_GROUP.call(thread, &[group.into(), member.into()])?;
+    }
+    Ok(())
 }
 
 /// A thread's constructor inherits from the current thread, which here is the new one itself.
@@ -79,14 +88,17 @@ fn construct_own_object(thread: &Thread, group: Ref, name: &str) -> Result<()> {
     thread.set_object(thread.new_instance(known::THREAD.initialized(thread)?)?);
     PRIORITY.set(thread.object(), NORMAL_PRIORITY);
     let (constructor, name) = (NEW_THREAD.get(thread)?, strings::new(thread, name)?);
-    thread.call(constructor, &[thread.object().into(), group.get().into(), name.into()]).map(drop)
+    thread.call(constructor, &[thread.object().into(), group.get().into(), name.into()])?;
+    // There may have been no place for the status until now.
+    thread.set_object(thread.object());
+    Ok(())
 }
 
 fn new_daemon(thread: &Thread, group: Ref, name: &str) -> Result<Ref> {
     let (group, name) = (thread.handle(group), strings::literal(thread, name.as_bytes()));
     let daemon = thread.handle(thread.construct(&NEW_THREAD, &[group.get().into(), name.into()])?);
     DAEMON.set(daemon.get(), true);
-    ADD_TO_GROUP.call(thread, &[group.get().into(), daemon.get().into()])?;
+    add_to_group(thread, group.get(), daemon.get())?;
     Ok(daemon.get())
 }
 

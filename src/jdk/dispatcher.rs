@@ -36,7 +36,11 @@ pub fn defer(object: Ref) -> bool {
     let waits_for_references = matches!(&*name(object), "Reference Handler" | "Finalizer" | "Common-Cleaner");
     let is_deferred = waits_for_references && IS_DEFERRING.load(Relaxed);
     if is_deferred {
-        globals().deferred_threads.push(Root::new(object));
+        // As a snapshot resumes, the JDK may make a thread that it had made before.
+        match globals().deferred_threads.iter().find(|earlier| name(earlier.get()) == name(object)) {
+            Some(earlier) => earlier.set(object),
+            None => globals().deferred_threads.push(Root::new(object)),
+        }
         threads::make_dormant(object);
     }
     is_deferred

@@ -49,6 +49,7 @@ pub fn options() -> &'static Options {
 
 /// Runs the program, and ends the process with its status. It returns only if the VM gets no memory or thread.
 pub fn launch(jdk: Jdk, options: Options, hooks: Hooks) -> io::Result<Infallible> {
+    jdk.release.make_current();
     let options = &LAUNCH.get_or_init(|| Launch { jdk, options, hooks }).options;
     natives::signal::survive_failed_writes();
     natives::management::start();

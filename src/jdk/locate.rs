@@ -4,13 +4,14 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fmt, fs};
 
-pub const SUPPORTED_VERSION: u16 = 17;
+use crate::runtime::release::{Release, SUPPORTED};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Jdk {
     /// A canonical path.
     pub home: PathBuf,
     pub feature_version: u16,
+    pub release: &'static Release,
 }
 
 impl Jdk {
@@ -38,11 +39,11 @@ impl Jdk {
         let release = fs::read_to_string(home.join("release")).unwrap_or_default();
         let feature_version =
             feature_version(&release).ok_or_else(|| not_a_jdk("release file that states a version"))?;
-        if feature_version != SUPPORTED_VERSION {
+        let Some(release) = Release::numbered(feature_version) else {
             return Err(LocateError::Unsupported { home: home.into(), source, feature_version });
-        }
+        };
         let home = home.canonicalize().ok().filter(|home| home.join("lib/modules").is_file());
-        Ok(Jdk { home: home.ok_or_else(|| not_a_jdk("lib/modules"))?, feature_version })
+        Ok(Jdk { home: home.ok_or_else(|| not_a_jdk("lib/modules"))?, feature_version, release })
     }
 }
 
@@ -62,10 +63,16 @@ pub enum LocateError {
     Unsupported { home: PathBuf, source: &'static str, feature_version: u16 },
 }
 
+fn supported_versions() -> String {
+    let [older @ .., newest] = SUPPORTED.each_ref().map(|release| release.number.to_string());
+    format!("{} or {newest}", older.join(", "))
+}
+
 impl LocateError {
     pub fn remedy(&self) -> String {
         format!(
-            "Set JAVA_HOME to a JDK {SUPPORTED_VERSION}. On Debian, `apt install openjdk-{SUPPORTED_VERSION}-jdk-headless` installs one."
+            "Set JAVA_HOME to a JDK {}. On Debian, `apt install default-jdk-headless` installs one.",
+            supported_versions()
         )
     }
 }
@@ -81,8 +88,9 @@ impl fmt::Display for LocateError {
             }
             LocateError::Unsupported { home, source, feature_version } => write!(
                 formatter,
-                "{} (from {source}) is JDK {feature_version}, but jitvm runs on JDK {SUPPORTED_VERSION}",
-                home.display()
+                "{} (from {source}) is JDK {feature_version}, but jitvm runs on JDK {}",
+                home.display(),
+                supported_versions()
             ),
         }
     }
@@ -119,13 +127,13 @@ mod tests {
         assert_eq!(Jdk::on_path(&path), Err(LocateError::Missing));
         assert!(matches!(add("bin/java", ""), Err(LocateError::NotAJdk { .. })));
         assert!(matches!(
-            add("release", "JAVA_VERSION=\"21\""),
-            Err(LocateError::Unsupported { feature_version: 21, .. })
+            add("release", "JAVA_VERSION=\"22\""),
+            Err(LocateError::Unsupported { feature_version: 22, .. })
         ));
         assert!(matches!(
             add("release", "JAVA_VERSION=\"17\""),
             Err(LocateError::NotAJdk { lacks: "lib/modules", .. })
         ));
-        assert_eq!(add("lib/modules", ""), Ok(Jdk { home: home.clone(), feature_version: 17 }));
+        assert_eq!(add("lib/modules", ""), Ok(Jdk { home: home.clone(), feature_version: 17, release: &SUPPORTED[0] }));
     }
 }

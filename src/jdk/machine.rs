@@ -22,6 +22,10 @@ pub fn max_heap(options: &Options) -> usize {
 fn memory() -> usize {
     // SAFETY: `sysconf` only reads.
     let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-    let container = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|text| text.trim().parse().ok());
-    physical.min(container.unwrap_or(usize::MAX))
+    physical.min(container_memory().unwrap_or(usize::MAX))
+}
+
+/// The limit of the container that this process runs in.
+pub fn container_memory() -> Option<usize> {
+    std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok()?.trim().parse().ok()
 }

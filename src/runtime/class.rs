@@ -33,6 +33,7 @@ pub struct Class {
     pub has_finalizer: bool,
     pub access: Access,
     pub version: u16,
+    pub minor_version: u16,
     /// As in a class file, such as `java/lang/String` or `[I`. A hidden class's name ends in `+0x…`.
     pub name: &'static [u8],
     /// The name that the class's own constant pool has for it.

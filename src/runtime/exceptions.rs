@@ -213,7 +213,12 @@ fn set_backtrace(throwable: Ref, array: Ref, trace: &[u32]) {
 
 /// The frames that `fill_in_stack_trace` recorded, the innermost first.
 pub fn backtrace(throwable: Ref) -> Vec<stack::JavaFrame> {
-    let pairs = BACKTRACE.get(throwable).non_null().map_or(&[][..], |array| array.elements::<u32>().as_chunks().0);
+    recorded_frames(BACKTRACE.get(throwable))
+}
+
+/// The same, given the value of `Throwable.backtrace`.
+pub fn recorded_frames(backtrace: Ref) -> Vec<stack::JavaFrame> {
+    let pairs = backtrace.non_null().map_or(&[][..], |array| array.elements::<u32>().as_chunks().0);
     // SAFETY: `trace` wrote a method's address first in each pair.
     let method_at = |address| unsafe { super::arena::at(address) };
     pairs.iter().map(|&[method, bci]| stack::JavaFrame { method: method_at(method), bci: bci as Bci }).collect()

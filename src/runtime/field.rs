@@ -1,7 +1,8 @@
 //! Fields, and where they lie in an object.
 
 use super::arena::{self, Arena, Link};
-use super::{Class, ClassRef, Hints, Slot, unloading};
+use super::release::MemberPath;
+use super::{Class, ClassRef, Hints, Slot, release, unloading};
 use crate::classfile::{self, Access, Attribute, ClassFile, Kind, attribute};
 use crate::heap::{HEADER_SIZE, Layout, Ref, Shape, Strength, WORD};
 
@@ -50,12 +51,14 @@ impl Field {
 }
 
 /// The fields that the VM adds to JDK classes, by class. Reflection must hide them: they have [`Hints::HIDDEN`].
-const INJECTED: [(&str, &str, &str); 6] = [
+const INJECTED: &[(&str, &str, &str)] = &[
     ("java/lang/Class", "vmClass", "I"),
     ("java/lang/Class", "vmProtectionDomain", "Ljava/lang/Object;"),
     ("java/lang/Class", "vmSigners", "Ljava/lang/Object;"),
     ("java/lang/ClassLoader", "vmLoader", "I"),
     ("java/lang/Module", "vmVersion", "Ljava/lang/String;"),
+    ("java/lang/StackFrameInfo", "vmMethod", "I"),
+    ("java/lang/Thread", "vmScopedValues", "[Ljava/lang/Object;"),
     ("java/lang/invoke/MemberName", "vmTarget", "I"),
 ];
 
@@ -74,6 +77,7 @@ pub(super) fn lay_out(
 ) -> InstanceLayout {
     let mut fields: Vec<Field> = file.fields.iter().map(|field| declared(arena, file, field, is_trusted)).collect();
     let own = INJECTED.iter().filter(|(class, ..)| is_trusted && class.as_bytes() == file.name);
+    let own = own.filter(|&&(class, name, _)| release().moved(MemberPath { class, name, descriptor: "" }).is_none());
     fields.extend(own.map(|(_, name, descriptor)| injected(name, descriptor)));
 
     let mut waiting: Vec<&mut Field> = fields.iter_mut().filter(|field| !field.is_static()).collect();

@@ -11,6 +11,9 @@ use super::{Class, ClassRef, Loader, MethodRef, Result, Root, Thread, exceptions
 use crate::classfile::Kind;
 use crate::heap::address_space::{self, METADATA, PROFILES, ROOTS};
 
+/// The JDK gives the main thread one of the lower IDs.
+const FIRST_THREAD_ID: u64 = 4;
+
 pub struct Globals {
     pub(super) roots: Roots,
     boot_loader: Link<Loader>,
@@ -24,6 +27,8 @@ pub struct Globals {
     pub(super) early_classes: List<ClassRef>,
     /// The source of identity hashes.
     pub(super) hashes: std::sync::atomic::AtomicU32,
+    /// The ID of the next `java.lang.Thread`, where the JDK leaves the count to the VM.
+    pub next_thread_id: std::sync::atomic::AtomicU64,
     /// The threads that were started during the boot, and left dormant.
     pub deferred_threads: List<Root>,
 }
@@ -62,6 +67,7 @@ pub fn create_arenas(fill: bool) -> io::Result<()> {
             bindings: 0.into(),
             early_classes: List::default(),
             hashes: 1.into(),
+            next_thread_id: FIRST_THREAD_ID.into(),
             deferred_threads: List::default(),
         };
         // SAFETY: the memory was allocated for exactly this.

@@ -1,10 +1,12 @@
-//! Classes, fields and methods of the JDK that the VM knows by name. Each is looked up at its first use.
+//! Classes, fields and methods of the JDK that the VM knows by name. Each is looked up at its first use, where
+//! the [`release`] keeps it.
 
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
 use super::exceptions::{NO_SUCH_METHOD_ERROR, fatal};
-use super::{Class, ClassRef, Field, Loader, MethodRef, Result, Slot, Thread};
+use super::release::MemberPath;
+use super::{Class, ClassRef, Field, Loader, MethodRef, Result, Slot, Thread, release};
 use crate::heap::{Plain, Ref};
 
 /// Declares a `KnownClass` for each name.
@@ -23,6 +25,7 @@ known_classes! {
     pub SERIALIZABLE = "java/io/Serializable";
     pub STRING = "java/lang/String";
     pub THREAD = "java/lang/Thread";
+    pub VIRTUAL_THREAD = "java/lang/BaseVirtualThread";
     pub THROWABLE = "java/lang/Throwable";
     pub REFERENCE = "java/lang/ref/Reference";
     pub MEMBER_NAME = "java/lang/invoke/MemberName";
@@ -56,6 +59,11 @@ impl KnownClass {
     pub fn initialized(&self, thread: &Thread) -> Result<ClassRef> {
         let class = self.load(thread)?;
         class.initialize(thread).map(|()| class)
+    }
+
+    fn member(&self, name: &'static str, descriptor: &'static str) -> MemberPath {
+        let member = MemberPath { class: self.name, name, descriptor };
+        release().moved(member).unwrap_or(member)
     }
 
     /// Whether `object` is an instance. Null is not.
@@ -116,9 +124,11 @@ impl<T: FieldType> KnownField<T> {
     #[inline]
     pub fn offset(&self) -> usize {
         let find = || {
-            let field = self.class.loaded().and_then(|class| class.declared_field(self.name.as_bytes()));
+            let MemberPath { class, name, .. } = self.class.member(self.name, "");
+            let holder = Loader::boot().find_loaded(class.as_bytes());
+            let field = holder.and_then(|holder| holder.declared_field(name.as_bytes()));
             let field = field.filter(|field| 1 << field.kind.size_shift() == size_of::<T>());
-            field.unwrap_or_else(|| fatal(format_args!("this JDK has no field {}.{}", self.class.name, self.name)))
+            field.unwrap_or_else(|| fatal(format_args!("this JDK has no field {class}.{name}")))
         };
         self.field.get_or_init(find).offset as usize
     }
@@ -151,10 +161,10 @@ impl KnownMethod {
         if let Some(method) = self.method.get() {
             return Ok(method);
         }
-        let KnownMethod { class, name, descriptor, .. } = self;
-        match class.load(thread)?.find_method(name.as_bytes(), descriptor.as_bytes()) {
+        let MemberPath { class, name, descriptor } = self.class.member(self.name, self.descriptor);
+        match Loader::boot().load(thread, class.as_bytes())?.find_method(name.as_bytes(), descriptor.as_bytes()) {
             Some(method) => Ok(self.method.get_or_init(|| method)),
-            None => thread.throw(&NO_SUCH_METHOD_ERROR, format_args!("{}.{name}{descriptor}", class.name)),
+            None => thread.throw(&NO_SUCH_METHOD_ERROR, format_args!("{class}.{name}{descriptor}")),
         }
     }
 

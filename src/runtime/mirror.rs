@@ -1,13 +1,17 @@
 //! The `java.lang.Class` of each class.
 
 use super::known::{self, KnownField};
-use super::{ClassRef, Root, Thread, arena, globals};
+use super::{ClassRef, Root, Thread, arena, globals, release};
+use crate::classfile::Access;
+use crate::classfile::attribute::{self, InnerClass};
 use crate::heap::Ref;
 
 pub static VM_CLASS: KnownField<u32> = KnownField::new(&known::CLASS, "vmClass");
 pub static PROTECTION_DOMAIN: KnownField<Ref> = KnownField::new(&known::CLASS, "vmProtectionDomain");
 pub static MODULE: KnownField<Ref> = KnownField::new(&known::CLASS, "module");
 static CLASS_LOADER: KnownField<Ref> = KnownField::new(&known::CLASS, "classLoader");
+static MODIFIERS: KnownField<u16> = KnownField::new(&known::CLASS, "modifiers");
+static IS_PRIMITIVE: KnownField<bool> = KnownField::new(&known::CLASS, "primitive");
 static COMPONENT_TYPE: KnownField<Ref> = KnownField::new(&known::CLASS, "componentType");
 
 /// The class that a `java.lang.Class` stands for.
@@ -26,9 +30,14 @@ pub(super) fn create(thread: &Thread, class: ClassRef, protection_domain: Ref) {
     let mirror = thread.allocate_without_collecting(class_class, None);
     class.mirror.set(mirror);
     VM_CLASS.set(mirror, class.id());
-    PROTECTION_DOMAIN.set(mirror, protection_domain);
+    let element = class.component.get().map(|element| element.mirror());
+    PROTECTION_DOMAIN.set(mirror, element.map_or(protection_domain, |element| PROTECTION_DOMAIN.get(element)));
     CLASS_LOADER.set(mirror, class.loader.object());
-    COMPONENT_TYPE.set(mirror, class.component.get().map_or(Ref::NULL, |element| element.mirror()));
+    COMPONENT_TYPE.set(mirror, element.unwrap_or(Ref::NULL));
+    if release().mirrors_have_modifiers {
+        MODIFIERS.set(mirror, modifiers(class).bits());
+        IS_PRIMITIVE.set(mirror, class.is_primitive());
+    }
     if has_modules {
         MODULE.set(mirror, module_of(class));
     }
@@ -46,4 +55,26 @@ fn module_of(class: ClassRef) -> Ref {
 pub fn set_java_base(module: Ref) {
     Root::JAVA_BASE.set(module);
     globals().early_classes.iter().for_each(|class| MODULE.set(class.mirror(), module));
+}
+
+pub fn inner_classes(class: ClassRef) -> impl Iterator<Item = InnerClass> {
+    class.attribute("InnerClasses").into_iter().flat_map(attribute::inner_classes)
+}
+
+pub fn is_own_name(class: ClassRef, index: u16) -> bool {
+    class.constants.class_name(index) == Some(class.name)
+}
+
+/// The row in which a nested class describes itself.
+pub fn as_inner_class(class: ClassRef) -> Option<InnerClass> {
+    inner_classes(class).find(|row| is_own_name(class, row.inner))
+}
+
+/// `Class.getModifiers`.
+pub fn modifiers(class: ClassRef) -> Access {
+    const VISIBILITY: Access = Access::PUBLIC.union(Access::PROTECTED).union(Access::PRIVATE);
+    match class.component.get() {
+        Some(element) => modifiers(element) & VISIBILITY | Access::FINAL | Access::ABSTRACT,
+        None => as_inner_class(class).map_or(class.access, |row| row.access) - Access::SUPER - Access::MODULE,
+    }
 }

@@ -10,18 +10,20 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 
 use super::exceptions::*;
-use super::known::{self, KnownField, KnownMethod};
+use super::known::{self, FieldType, KnownField, KnownMethod};
 use super::parker::Signals;
 use super::thread::NATIVE_RESERVE;
-use super::{Thread, monitor, safepoint};
+use super::{Thread, monitor, release, safepoint};
 use crate::heap::Ref;
 
 /// The address of the [`Thread`] while it is alive.
 static EETOP: KnownField<u64> = KnownField::new(&known::THREAD, "eetop");
-static STATUS: KnownField<i32> = KnownField::new(&known::THREAD, "threadStatus");
 static INTERRUPTED: KnownField<bool> = KnownField::new(&known::THREAD, "interrupted");
-static DAEMON: KnownField<bool> = KnownField::new(&known::THREAD, "daemon");
-static STACK_SIZE: KnownField<i64> = KnownField::new(&known::THREAD, "stackSize");
+static HOLDER: KnownField<Ref> = KnownField::new(&known::THREAD, "holder");
+pub static STATUS: ThreadField<i32> = ThreadField::new("threadStatus");
+pub static DAEMON: ThreadField<bool> = ThreadField::new("daemon");
+pub static PRIORITY: ThreadField<i32> = ThreadField::new("priority");
+static STACK_SIZE: ThreadField<i64> = ThreadField::new("stackSize");
 static RUN: KnownMethod = KnownMethod::new(&known::THREAD, "run", "()V");
 static EXIT: KnownMethod = KnownMethod::new(&known::THREAD, "exit", "()V");
 static DISPATCH_UNCAUGHT: KnownMethod =
@@ -36,6 +38,27 @@ static UNUSED: Mutex<Vec<&'static Thread>> = Mutex::new(Vec::new());
 /// How many started threads keep the VM alive.
 static NON_DAEMONS: Mutex<usize> = Mutex::new(0);
 static NON_DAEMON_ENDED: Condvar = Condvar::new();
+
+/// A field of a `java.lang.Thread` that some releases keep in its holder, which its constructor makes.
+pub struct ThreadField<T>(KnownField<T>);
+
+impl<T: FieldType + Default> ThreadField<T> {
+    const fn new(name: &'static str) -> Self {
+        ThreadField(KnownField::new(&known::THREAD, name))
+    }
+
+    fn owner(object: Ref) -> Option<Ref> {
+        if release().threads_have_holder { HOLDER.get(object).non_null() } else { Some(object) }
+    }
+
+    pub fn get(&self, object: Ref) -> T {
+        Self::owner(object).map(|owner| self.0.get(owner)).unwrap_or_default()
+    }
+
+    pub fn set(&self, object: Ref, value: T) {
+        Self::owner(object).inspect(|&owner| self.0.set(owner, value));
+    }
+}
 
 /// The values of `Thread.threadStatus`, which are JVMTI's.
 #[derive(Clone, Copy)]

@@ -7,6 +7,7 @@ use crate::heap::Ref;
 use crate::jdk::reflect::{boxing, mirrors};
 use crate::runtime::exceptions::*;
 use crate::runtime::known::{self, KnownMethod};
+use crate::runtime::release::release;
 use crate::runtime::resolve::{self, CallLink};
 use crate::runtime::{Class, ClassRef, Handle, MethodRef, Slot, Thread, access, arrays, polymorphic, strings};
 
@@ -175,5 +176,6 @@ fn bootstrap_call(thread: &Thread, from: ClassRef, index: u16, bootstrap: u16) -
         boxing::boxed(thread, constant_kind(from, argument), resolve::constant(thread, from, argument)?)
     })?;
     let name = strings::literal(thread, name);
-    Ok(vec![from.into(), index.into(), method.get().into(), name.into(), site_type.get().into(), arguments.into()])
+    let caller = [from.into()].into_iter().chain(release().linking_takes_index.then_some(index.into()));
+    Ok(caller.chain([method.get(), name, site_type.get(), arguments].map(Slot::from)).collect())
 }

@@ -51,7 +51,7 @@ static TARGET: KnownField<Ref> = KnownField::new(&CALL_SITE, "target");
 const IS_METHOD: u32 = 1 << 16;
 const IS_CONSTRUCTOR: u32 = 1 << 17;
 const IS_FIELD: u32 = 1 << 18;
-const CALLER_SENSITIVE: u32 = 1 << 20;
+pub const CALLER_SENSITIVE: u32 = 1 << 20;
 const TRUSTED_FINAL: u32 = 1 << 21;
 const REFERENCE_KIND_SHIFT: u32 = 24;
 

@@ -82,6 +82,16 @@ extern "C" fn uses_container_limits() -> bool {
     true
 }
 
+#[unsafe(export_name = "JVM_IsContainerized")]
+extern "C" fn is_in_container() -> bool {
+    crate::jdk::machine::container_memory().is_some()
+}
+
+#[unsafe(export_name = "JVM_IsStaticallyLinked")]
+extern "C" fn is_statically_linked() -> bool {
+    false
+}
+
 /// The table through which `libmanagement` calls the VM. jitvm binds what it supports by its Java name instead.
 #[unsafe(export_name = "JVM_GetManagement")]
 extern "C" fn management() -> &'static [extern "C" fn() -> Word; 64] {
@@ -126,30 +136,37 @@ refused! {
     ConstantPoolGetFloatAt ConstantPoolGetIntAt ConstantPoolGetLongAt ConstantPoolGetMemberRefInfoAt
     ConstantPoolGetMethodAt ConstantPoolGetMethodAtIfLoaded ConstantPoolGetNameAndTypeRefIndexAt
     ConstantPoolGetNameAndTypeRefInfoAt ConstantPoolGetSize ConstantPoolGetStringAt ConstantPoolGetTagAt
-    ConstantPoolGetUTF8At CurrentThread CurrentTimeMillis DefineArchivedModules DefineClassWithSource DefineModule
-    DesiredAssertionStatus DumpClassListToFile DumpDynamicArchive DumpThreads FillInStackTrace FindClassFromBootLoader
-    FindClassFromCaller FindClassFromClass FindLoadedClass FindPrimitiveClass FindSignal FreeMemory GC GetAllThreads
-    GetAndClearReferencePendingList GetArrayElement GetArrayLength GetCPClassNameUTF GetCPFieldClassNameUTF
-    GetCPFieldModifiers GetCPFieldSignatureUTF GetCPMethodClassNameUTF GetCPMethodModifiers GetCPMethodNameUTF
-    GetCPMethodSignatureUTF GetCallerClass GetClassAccessFlags GetClassAnnotations GetClassCPEntriesCount
-    GetClassCPTypes GetClassConstantPool GetClassContext GetClassDeclaredConstructors GetClassDeclaredFields
-    GetClassDeclaredMethods GetClassFieldsCount GetClassInterfaces GetClassMethodsCount GetClassModifiers
-    GetClassNameUTF GetClassSignature GetClassSigners GetClassTypeAnnotations GetDeclaredClasses GetDeclaringClass
-    GetEnclosingMethodInfo GetExtendedNPEMessage GetFieldIxModifiers GetFieldTypeAnnotations
-    GetInheritedAccessControlContext GetMethodIxArgsSize GetMethodIxByteCode GetMethodIxByteCodeLength
-    GetMethodIxExceptionIndexes GetMethodIxExceptionTableEntry GetMethodIxExceptionTableLength
-    GetMethodIxExceptionsCount GetMethodIxLocalsCount GetMethodIxMaxStack GetMethodIxModifiers GetMethodIxNameUTF
-    GetMethodIxSignatureUTF GetMethodParameters GetMethodTypeAnnotations GetNanoTimeAdjustment GetNestHost
-    GetNestMembers GetPermittedSubclasses GetPrimitiveArrayElement GetProperties GetProtectionDomain
-    GetRandomSeedForDumping GetRecordComponents GetSimpleBinaryName GetStackAccessControlContext GetSystemPackage
+    ConstantPoolGetUTF8At CreateThreadSnapshot CurrentCarrierThread CurrentThread CurrentTimeMillis
+    DefineArchivedModules DefineClassWithSource DefineModule DesiredAssertionStatus DumpClassListToFile
+    DumpDynamicArchive DumpThreads EnsureMaterializedForStackWalk_func ExpandStackFrameInfo FillInStackTrace
+    FindClassFromBootLoader FindClassFromCaller FindClassFromClass FindLoadedClass FindPrimitiveClass
+    FindScopedValueBindings FindSignal FreeMemory GC GetAllThreads GetAndClearReferencePendingList GetArrayElement
+    GetArrayLength GetCDSConfigStatus GetCPClassNameUTF GetCPFieldClassNameUTF GetCPFieldModifiers
+    GetCPFieldSignatureUTF GetCPMethodClassNameUTF GetCPMethodModifiers GetCPMethodNameUTF GetCPMethodSignatureUTF
+    GetCallerClass GetClassAccessFlags GetClassAnnotations GetClassCPEntriesCount GetClassCPTypes GetClassConstantPool
+    GetClassContext GetClassDeclaredConstructors GetClassDeclaredFields GetClassDeclaredMethods GetClassFieldsCount
+    GetClassFileVersion GetClassInterfaces GetClassMethodsCount GetClassModifiers GetClassNameUTF GetClassSignature
+    GetClassSigners GetClassTypeAnnotations GetDeclaredClasses GetDeclaringClass GetEnclosingMethodInfo
+    GetExtendedNPEMessage GetFieldIxModifiers GetFieldTypeAnnotations GetInheritedAccessControlContext
+    GetMethodIxArgsSize GetMethodIxByteCode GetMethodIxByteCodeLength GetMethodIxExceptionIndexes
+    GetMethodIxExceptionTableEntry GetMethodIxExceptionTableLength GetMethodIxExceptionsCount GetMethodIxLocalsCount
+    GetMethodIxMaxStack GetMethodIxModifiers GetMethodIxNameUTF GetMethodIxSignatureUTF GetMethodParameters
+    GetMethodTypeAnnotations GetNanoTimeAdjustment GetNestHost GetNestMembers GetNextThreadIdOffset
+    GetPermittedSubclasses GetPrimitiveArrayElement GetProperties GetProtectionDomain GetRandomSeedForDumping
+    GetRecordComponents GetSimpleBinaryName GetStackAccessControlContext GetStackTrace GetSystemPackage
     GetSystemPackages GetTemporaryDirectory GetVmArguments Halt HasReferencePendingList HoldsLock IHashCode
     InitAgentProperties InitClassName InitStackTraceElement InitStackTraceElementArray InitializeFromArchive
-    InternString Interrupt InvokeMethod IsArrayClass IsCDSDumpingEnabled IsConstructorIx IsDumpingClassList
-    IsHiddenClass IsInterface IsPrimitiveClass IsRecord IsSameClassPackage IsSharingEnabled IsSupportedJNIVersion
-    IsVMGeneratedMethodIx LatestUserDefinedLoader LoadLibrary LogLambdaFormInvoker
-    LookupDefineClass LookupLambdaProxyClassFromArchive MaxMemory MaxObjectInspectionAge MoreStackWalk NewArray
-    NewInstanceFromConstructor NewMultiArray PhantomReferenceRefersTo RaiseSignal ReferenceClear ReferenceRefersTo
-    RegisterLambdaProxyClassForArchiving RegisterSignal ReleaseUTF ResumeThread SetArrayElement
-    SetBootLoaderUnnamedModule SetClassSigners SetNativeThreadName SetPrimitiveArrayElement SetThreadPriority Sleep
-    StartThread StopThread SupportsCX8 SuspendThread TotalMemory UnloadLibrary WaitForReferencePendingList Yield
+    InternString Interrupt InvokeMethod IsArrayClass IsCDSDumpingEnabled IsConstructorIx IsContinuationsSupported
+    IsDumpingClassList IsFinalizationEnabled IsForeignLinkerSupported IsHiddenClass IsInterface IsPreviewEnabled
+    IsPrimitiveClass IsRecord IsSameClassPackage IsSharingEnabled IsSupportedJNIVersion IsVMGeneratedMethodIx
+    LatestUserDefinedLoader LoadLibrary LoadZipLibrary LogLambdaFormInvoker LookupDefineClass
+    LookupLambdaProxyClassFromArchive MaxMemory MaxObjectInspectionAge MoreStackWalk NeedsClassInitBarrierForCDS
+    NewArray NewInstanceFromConstructor NewMultiArray PhantomReferenceRefersTo PrintWarningAtDynamicAgentLoad
+    RaiseSignal ReferenceClear ReferenceRefersTo RegisterContinuationMethods RegisterLambdaProxyClassForArchiving
+    RegisterSignal ReleaseUTF ReportFinalizationComplete ResumeThread ScopedValueCache SetArrayElement
+    SetBootLoaderUnnamedModule SetClassSigners SetCurrentThread SetNativeThreadName SetPrimitiveArrayElement
+    SetScopedValueCache SetStackWalkContinuation SetThreadPriority Sleep SleepNanos StartThread StopThread SupportsCX8
+    SuspendThread TakeVirtualThreadListToUnblock TotalMemory UnloadLibrary VirtualThreadDisableSuspend VirtualThreadEnd
+    VirtualThreadHideFrames VirtualThreadMount VirtualThreadPinnedEvent VirtualThreadStart VirtualThreadUnmount
+    WaitForReferencePendingList Yield
 }

@@ -11,7 +11,7 @@ use crate::heap::Ref;
 use crate::jdk::boot;
 use crate::runtime::known::{self, KnownMethod};
 use crate::runtime::threads::{self, Visitor};
-use crate::runtime::{Result, Root, Thread, monitor, text};
+use crate::runtime::{Result, Root, Thread, monitor, release, text};
 
 static NEXT_THREAD_NUMBER: KnownMethod = KnownMethod::new(&known::THREAD, "nextThreadNum", "()I");
 
@@ -34,8 +34,9 @@ pub fn java_vm() -> usize {
 }
 
 pub fn is_supported(version: jint) -> bool {
-    [JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10]
-        .contains(&version)
+    let early = [JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9];
+    let late = [JNI_VERSION_10, JNI_VERSION_19, JNI_VERSION_20, JNI_VERSION_21, JNI_VERSION_24];
+    early.contains(&version) || late.contains(&version) && version <= release().jni_version
 }
 
 extern "C" fn get_env(_: usize, env: *mut usize, version: jint) -> jint {

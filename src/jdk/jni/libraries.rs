@@ -32,11 +32,16 @@ static FROM_CLASS: KnownField<Ref> = KnownField::new(&LIBRARY, "fromClass");
 
 pub const NATIVES: Table = crate::natives! {
     "jdk/internal/loader/NativeLibraries" {
-        "load" => load,
-        "unload" => unload,
-        "findEntry0" => find_entry,
+        "load(Ljdk/internal/loader/NativeLibraries$NativeLibraryImpl;Ljava/lang/String;ZZZ)Z" => load,
+        "load" => |thread: &Thread, object, name, is_built_in, must_load| {
+            load(thread, object, name, is_built_in, true, must_load)
+        },
+        "unload(Ljava/lang/String;ZZJ)V" => unload,
+        "unload" => |thread: &Thread, name, is_built_in, handle| unload(thread, name, is_built_in, true, handle),
+        "findEntry0" => |thread: &Thread, NonNull(object), name| find_entry(thread, HANDLE.get(object), name),
         "findBuiltinLib" => find_built_in,
     }
+    "jdk/internal/loader/NativeLibrary" { "findEntry0" => find_entry }
     "jdk/internal/jimage/NativeImageBuffer" { "getNativeMap" => map_image }
 };
 
@@ -197,9 +202,9 @@ fn unload(thread: &Thread, _name: Ref, _is_built_in: bool, is_jni: bool, handle:
         .map_or(Ok(()), |opened| opened.notify(thread, "JNI_OnUnload").map(drop))
 }
 
-fn find_entry(thread: &Thread, NonNull(object): NonNull, NonNull(name): NonNull) -> Result<u64> {
+fn find_entry(thread: &Thread, handle: u64, NonNull(name): NonNull) -> Result<u64> {
     let name = strings::to_rust(name);
-    Ok(by_handle(thread, HANDLE.get(object))?.map_or(0, |opened| opened.find(thread, &name) as u64))
+    Ok(by_handle(thread, handle)?.map_or(0, |opened| opened.find(thread, &name) as u64))
 }
 
 fn find_built_in(_: &Thread, NonNull(file): NonNull) -> Option<Ref> {

@@ -14,7 +14,7 @@ use crate::runtime::exceptions::*;
 use crate::runtime::foreign::Call;
 use crate::runtime::known::{self, KnownMethod};
 use crate::runtime::services::NativeFunction;
-use crate::runtime::{Arguments, ClassRef, Method, MethodKind, MethodRef, Slot, Thread, strings, text};
+use crate::runtime::{Arguments, ClassRef, Method, MethodKind, MethodRef, Slot, Thread, release, strings, text};
 
 static FIND_NATIVE: KnownMethod =
     KnownMethod::new(&known::CLASS_LOADER, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J");
@@ -45,8 +45,11 @@ fn link(thread: &Thread, method: MethodRef) -> Result<usize> {
         let address = match class.is_trusted() {
             true => libraries::find_for_boot_method(thread, method, &symbol)?,
             false => {
-                let symbol = strings::new(thread, &symbol)?;
-                FIND_NATIVE.call(thread, &[class.loader.object().into(), symbol.into()])?.0 as usize
+                let symbol = strings::new(thread, &symbol)?.into();
+                let (loader, name) = (class.loader.object().into(), strings::literal(thread, method.name).into());
+                let arguments: &[Slot] =
+                    if release().restricts_jni { &[loader, class.into(), symbol, name] } else { &[loader, symbol] };
+                FIND_NATIVE.call(thread, arguments)?.0 as usize
             }
         };
         if address != 0 {

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 use std::sync::LazyLock;
 
-use jni_sys::{JNI_VERSION_10, JNINativeInterface_};
+use jni_sys::JNINativeInterface_;
 
 use super::boundary::write_out;
 use super::calls::{self, Values};
@@ -13,15 +13,15 @@ use crate::heap::Ref;
 use crate::jdk::natives::binding::NonNull;
 use crate::jdk::natives::unsafe_classes::allocate_instance;
 use crate::jdk::reflect;
-use crate::runtime::{Class, ClassRef, Thread, mirror, monitor};
+use crate::runtime::{Class, ClassRef, Thread, known, mirror, monitor, release};
 
 macro_rules! index {
     ($name:ident) => {
-        offset_of!(JNINativeInterface_, v9.$name) / size_of::<usize>()
+        offset_of!(JNINativeInterface_, v24.$name) / size_of::<usize>()
     };
 }
 
-type Table = [usize; index!(GetModule) + 1];
+type Table = [usize; index!(GetStringUTFLengthAsLong) + 1];
 
 /// The `JNIEnv*`. All threads share it, since a function finds its thread without it.
 pub fn env() -> usize {
@@ -57,10 +57,11 @@ fn functions() -> Table {
         )*};
     }
     rows! {
-        GetVersion => |_: &Thread| JNI_VERSION_10,
+        GetVersion => |_: &Thread| release().jni_version,
         GetJavaVM => |_: &Thread, out: *mut usize| write_out(out, invocation::java_vm()),
         RegisterNatives => linking::register,
         UnregisterNatives => linking::unregister,
+        IsVirtualThread => |_: &Thread, object: Ref| known::VIRTUAL_THREAD.is_instance(object),
         MonitorEnter => |thread: &Thread, NonNull(object)| monitor::enter(thread, object),
         MonitorExit => |thread: &Thread, NonNull(object)| monitor::exit(thread, object),
 
@@ -105,7 +106,7 @@ fn functions() -> Table {
         NewString => strings::new,
         NewStringUTF => strings::new_utf,
         GetStringLength => strings::length,
-        GetStringUTFLength => strings::utf_length,
+        GetStringUTFLength | GetStringUTFLengthAsLong => strings::utf_length,
         GetStringChars | GetStringCritical => strings::chars,
         GetStringUTFChars => strings::utf_chars,
         ReleaseStringChars | ReleaseStringUTFChars | ReleaseStringCritical => strings::release,

@@ -2,12 +2,12 @@
 
 use super::binding::{NonNull, Table};
 use super::system::nothing;
-use crate::classfile::attribute::{self, InnerClass};
-use crate::classfile::{Access, Kind, names};
+use crate::classfile::{Kind, attribute, names};
 use crate::heap::Ref;
-use crate::jdk::launcher::options;
+use crate::jdk::launcher::{jdk, options};
 use crate::runtime::exceptions::*;
 use crate::runtime::known::{self, KnownField};
+use crate::runtime::mirror::{as_inner_class, inner_classes, is_own_name, modifiers};
 use crate::runtime::{Class, ClassRef, Loader, Thread, arrays, mirror, resolve, strings, text};
 
 static NAME: KnownField<Ref> = KnownField::new(&known::CLASS, "name");
@@ -29,6 +29,8 @@ pub static NATIVES: Table = crate::natives! {
         "getSuperclass" => |_: &Thread, class: ClassRef| class.superclass.filter(|_| !class.is_interface()),
         "getInterfaces0" => |thread: &Thread, class: ClassRef| mirrors(thread, class.interfaces),
         "getModifiers" => |_: &Thread, class: ClassRef| modifiers(class).bits(),
+        "getClassAccessFlagsRaw0" => |_: &Thread, class: ClassRef| class.access.bits(),
+        "getClassFileVersion0" => file_version,
         "getSigners" => signers,
         "setSigners" => |_: &Thread, mirror: Ref, signers: Ref| SIGNERS.set(mirror, signers),
         "getProtectionDomain0" => |_: &Thread, class: ClassRef| protection_domain(class),
@@ -69,7 +71,7 @@ pub fn mirrors(thread: &Thread, classes: &[ClassRef]) -> Result<Ref> {
 }
 
 pub fn protection_domain(class: ClassRef) -> Ref {
-    mirror::PROTECTION_DOMAIN.get(class.innermost_element().mirror())
+    mirror::PROTECTION_DOMAIN.get(class.mirror())
 }
 
 fn for_name(thread: &Thread, NonNull(name): NonNull, initializes: bool, loader: Ref) -> Result<ClassRef> {
@@ -95,24 +97,11 @@ fn is_instance(_: &Thread, class: ClassRef, object: Ref) -> bool {
     !object.is_null() && Class::of(object).is_subtype_of(class)
 }
 
-fn inner_classes(class: ClassRef) -> impl Iterator<Item = InnerClass> {
-    class.attribute("InnerClasses").into_iter().flat_map(attribute::inner_classes)
-}
-
-fn is_own_name(class: ClassRef, index: u16) -> bool {
-    class.constants.class_name(index) == Some(class.name)
-}
-
-/// The row in which a nested class describes itself.
-fn as_inner_class(class: ClassRef) -> Option<InnerClass> {
-    inner_classes(class).find(|row| is_own_name(class, row.inner))
-}
-
-fn modifiers(class: ClassRef) -> Access {
-    const VISIBILITY: Access = Access::PUBLIC.union(Access::PROTECTED).union(Access::PRIVATE);
-    match class.component.get() {
-        Some(element) => modifiers(element) & VISIBILITY | Access::FINAL | Access::ABSTRACT,
-        None => as_inner_class(class).map_or(class.access, |row| row.access) - Access::SUPER - Access::MODULE,
+/// The minor version is in the upper half. A primitive type has the JDK's own version.
+fn file_version(_: &Thread, class: ClassRef) -> u32 {
+    match class.is_primitive() {
+        true => jdk().class_file_version().into(),
+        false => u32::from(class.minor_version) << u16::BITS | u32::from(class.version),
     }
 }
 

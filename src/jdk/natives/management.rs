@@ -12,7 +12,8 @@ use super::system::{string_array, unsupported};
 use super::thread::all_threads;
 use crate::heap::{CollectionKind, Ref, Report};
 use crate::jdk::launcher::options;
-use crate::runtime::known::{self, KnownField, KnownMethod};
+use crate::runtime::known::{KnownField, KnownMethod};
+use crate::runtime::threads::DAEMON;
 use crate::runtime::{Result, Thread, arena, arrays, memory, strings};
 
 pub static NATIVES: Table = crate::natives! {
@@ -57,7 +58,6 @@ crate::known_classes! {
 }
 
 static MEASURES_OWN_THREAD: KnownField<bool> = KnownField::new(&VM_MANAGEMENT, "currentThreadCpuTimeSupport");
-static DAEMON: KnownField<bool> = KnownField::new(&known::THREAD, "daemon");
 static MANAGER_NAME: KnownField<Ref> = KnownField::new(&MANAGER, "name");
 static NEW_USAGE: KnownMethod = KnownMethod::new(&USAGE, "<init>", "(JJJJ)V");
 static NEW_COLLECTOR: KnownMethod = KnownMethod::new(

@@ -3,6 +3,7 @@
 pub mod binding;
 pub mod class;
 mod class_loader;
+pub mod foreign;
 pub mod management;
 mod math;
 pub mod module;
@@ -28,6 +29,7 @@ use crate::runtime::services::NativeFunction;
 static TABLES: &[Table] = &[
     class::NATIVES,
     class_loader::NATIVES,
+    foreign::NATIVES,
     management::NATIVES,
     math::NATIVES,
     module::NATIVES,

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::binding::Table;
+use super::system::nothing;
 use crate::heap::Ref;
 use crate::runtime::exceptions::*;
 use crate::runtime::memory::{self, REFERENT};
@@ -20,6 +21,7 @@ pub static NATIVES: Table = crate::natives! {
         "notify" => |thread: &Thread, object: Ref| monitor::notify(thread, object, false),
         "notifyAll" => |thread: &Thread, object: Ref| monitor::notify(thread, object, true),
         "wait(J)V" => wait,
+        "wait0" => wait,
     }
     "java/lang/String" {
         "intern" => |_: &Thread, string: Ref| strings::intern(string),
@@ -32,10 +34,15 @@ pub static NATIVES: Table = crate::natives! {
         "hasReferencePendingList" => |_: &Thread| memory::has_pending_references(),
         "waitForReferencePendingList" => memory::await_pending_references,
         "refersTo0" => refers_to,
-        "clear0" => |_: &Thread, reference: Ref| REFERENT.set(reference, Ref::NULL),
+        "clear0" => clear,
     }
     "java/lang/ref/PhantomReference" {
         "refersTo0" => refers_to,
+        "clear0" => clear,
+    }
+    "java/lang/ref/Finalizer" {
+        "isFinalizationEnabled" => |_: &Thread| true,
+        "reportComplete" => nothing,
     }
 };
 
@@ -54,6 +61,10 @@ fn wait(thread: &Thread, object: Ref, millis: i64) -> Result<()> {
 pub fn timeout(thread: &Thread, millis: i64) -> Result<Duration> {
     let negative = |_| thread.throw(&ILLEGAL_ARGUMENT_EXCEPTION, "timeout value is negative");
     millis.try_into().or_else(negative).map(Duration::from_millis)
+}
+
+fn clear(_: &Thread, reference: Ref) {
+    REFERENT.set(reference, Ref::NULL);
 }
 
 fn refers_to(_: &Thread, reference: Ref, object: Ref) -> bool {

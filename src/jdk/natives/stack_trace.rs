@@ -4,7 +4,7 @@ use super::binding::{NonNull, Table};
 use super::module;
 use crate::classfile::{Access, attribute};
 use crate::heap::Ref;
-use crate::runtime::exceptions::{backtrace, fill_in_stack_trace};
+use crate::runtime::exceptions::{backtrace, fill_in_stack_trace, recorded_frames};
 use crate::runtime::known::{self, KnownField};
 use crate::runtime::stack::JavaFrame;
 use crate::runtime::{Result, Thread, arrays, mirror, strings};
@@ -31,7 +31,10 @@ pub static NATIVES: Table = crate::natives! {
         "fillInStackTrace(I)Ljava/lang/Throwable;" => fill_in,
     }
     "java/lang/StackTraceElement" {
-        "initStackTraceElements" => describe_backtrace,
+        "initStackTraceElements([Ljava/lang/StackTraceElement;Ljava/lang/Throwable;)V" =>
+            |thread: &Thread, elements, NonNull(throwable)| describe_all(thread, elements, backtrace(throwable)),
+        "initStackTraceElements" =>
+            |thread: &Thread, elements, recorded: Ref| describe_all(thread, elements, recorded_frames(recorded)),
     }
 };
 
@@ -40,8 +43,8 @@ fn fill_in(thread: &Thread, throwable: Ref) -> Result<Ref> {
     fill_in_stack_trace(thread, throwable.get()).map(|()| throwable.get())
 }
 
-fn describe_backtrace(thread: &Thread, NonNull(elements): NonNull, NonNull(throwable): NonNull) {
-    for (index, frame) in backtrace(throwable).into_iter().take(elements.length()).enumerate() {
+fn describe_all(thread: &Thread, NonNull(elements): NonNull, frames: Vec<JavaFrame>) {
+    for (index, frame) in frames.into_iter().take(elements.length()).enumerate() {
         describe(thread, elements.element(index), frame);
     }
 }

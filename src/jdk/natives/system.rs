@@ -59,8 +59,12 @@ pub static NATIVES: Table = crate::natives! {
         "isDumpingClassList0" => |_: &Thread| false,
         "isDumpingArchive0" => |_: &Thread| false,
         "isSharingEnabled0" => |_: &Thread| false,
+        "getCDSConfigStatus" => |_: &Thread| 0,
         "initializeFromArchive" => nothing,
         "getRandomSeedForDumping" => |_: &Thread| 0i64,
+    }
+    "jdk/internal/misc/PreviewFeatures" {
+        "isPreviewEnabled" => |_: &Thread| options().enable_preview,
     }
     "jdk/internal/perf/Perf" {
         "registerNatives" => nothing,

@@ -1,50 +1,79 @@
 //! `Thread`, and the other natives that look at all threads.
 
+use std::time::Duration;
+
 use super::binding::{NonNull, Table};
 use super::object::timeout;
 use super::stack_trace;
 use super::system::{nothing, unsupported};
 use crate::heap::Ref;
 use crate::jdk::dispatcher;
+use crate::runtime::known::KnownField;
 use crate::runtime::stack::{self, JavaFrame};
-use crate::runtime::{Handle, Result, Thread, arrays, known, monitor, threads};
+use crate::runtime::{Handle, Result, Thread, arrays, globals, known, monitor, threads};
+
+static SCOPED_VALUES: KnownField<Ref> = KnownField::new(&known::THREAD, "vmScopedValues");
 
 pub static NATIVES: Table = crate::natives! {
     "java/lang/Thread" {
         "registerNatives" => nothing,
         "currentThread" => Thread::object,
-        "yield" => |thread: &Thread| thread.blocking(std::thread::yield_now),
+        "currentCarrierThread" => Thread::object,
+        "yield" => yield_now,
+        "yield0" => yield_now,
+        "sleep0" => sleep_nanos,
+        "sleepNanos0" => sleep_nanos,
         "sleep(J)V" => |thread: &Thread, millis: i64| thread.sleep(timeout(thread, millis)?),
         "start0" => start,
         "holdsLock" => |thread: &Thread, NonNull(object): NonNull| monitor::is_held(thread, object),
         "interrupt0" => |_: &Thread, object: Ref| threads::of(object).into_iter().for_each(Thread::interrupt),
         "getThreads" => all_threads,
         "dumpThreads" => stack_traces,
-        "setPriority0" => nothing,
+        "getStackTrace0" => stack_trace,
+        "getNextThreadIdOffset" => |_: &Thread| globals().next_thread_id.as_ptr() as u64,
+        "scopedValueCache" => |thread: &Thread| SCOPED_VALUES.get(thread.object()),
+        "setScopedValueCache" => |thread: &Thread, cache: Ref| SCOPED_VALUES.set(thread.object(), cache),
+        // The JDK asks only for bindings that the VM has taken from the thread, and this one takes none.
+        "findScopedValueBindings" => |_: &Thread| Ref::NULL,
+        "ensureMaterializedForStackWalk" => nothing,
+        "setPriority0" => |_: &Thread, object: Ref, priority| threads::PRIORITY.set(object, priority),
         "setNativeName" => nothing,
         "clearInterruptEvent" => nothing,
         "stop0" => |thread: &Thread| unsupported(thread, "Thread.stop"),
         "suspend0" => |thread: &Thread| unsupported(thread, "Thread.suspend"),
         "resume0" => |thread: &Thread| unsupported(thread, "Thread.resume"),
     }
-    "jdk/internal/misc/ScopedMemoryAccess" {
-        "registerNatives" => nothing,
-        "closeScope0" => no_thread_accesses_memory,
-    }
+    // Without continuations, the JDK gives each virtual thread an OS thread.
+    "jdk/internal/vm/ContinuationSupport" { "isSupported0" => |_: &Thread| false }
 };
+
+fn yield_now(thread: &Thread) {
+    thread.blocking(std::thread::yield_now);
+}
+
+fn sleep_nanos(thread: &Thread, nanos: u64) -> Result<()> {
+    thread.sleep(Duration::from_nanos(nanos))
+}
 
 fn start(thread: &Thread, object: Ref) -> Result<()> {
     if dispatcher::defer(object) { Ok(()) } else { threads::start(thread, object, &dispatcher::name(object)) }
 }
 
+/// The platform threads.
 pub(super) fn all_threads(thread: &Thread) -> Result<Ref> {
     let objects: Vec<Handle> = thread.stop_the_world(|attached| {
         let own: Vec<Ref> = dispatcher::own_threads().map(|root| root.get()).collect();
         let others = attached.iter().filter_map(|other| other.object().non_null()).filter(|other| !own.contains(other));
         let alive = others.chain(own.iter().copied()).filter(|&object| threads::of(object).is_some());
-        alive.map(|object| thread.handle(object)).collect()
+        alive.filter(|&object| !known::VIRTUAL_THREAD.is_instance(object)).map(|object| thread.handle(object)).collect()
     });
     arrays::collect(thread, known::THREAD.load(thread)?, &objects, |object| Ok(object.get()))
+}
+
+fn stack_trace(thread: &Thread, object: Ref) -> Result<Option<Ref>> {
+    let object = thread.handle(object);
+    let frames = thread.stop_the_world(|_| threads::of(object.get()).map(stack::frames));
+    frames.map(|frames| stack_trace::new_elements(thread, frames)).transpose()
 }
 
 fn stack_traces(thread: &Thread, NonNull(objects): NonNull) -> Result<Ref> {
@@ -60,13 +89,4 @@ fn stack_traces(thread: &Thread, NonNull(objects): NonNull) -> Result<Ref> {
     arrays::collect(thread, trace_class, stacks, |frames| {
         frames.map_or(Ok(Ref::NULL), |frames| stack_trace::new_elements(thread, frames))
     })
-}
-
-/// A shared scope may be closed while no other thread is inside an access to scoped memory.
-fn no_thread_accesses_memory(thread: &Thread) -> bool {
-    let accesses = |frame: JavaFrame| {
-        let is_accessor = frame.method.holder().name == b"jdk/internal/misc/ScopedMemoryAccess";
-        (is_accessor && frame.method.name.ends_with(b"Internal")).then_some(())
-    };
-    thread.stop_the_world(|attached| attached.iter().all(|other| stack::find(other, accesses).is_none()))
 }

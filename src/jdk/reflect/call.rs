@@ -1,4 +1,4 @@
-//! `Method.invoke` and `Constructor.newInstance`, until the JDK generates an accessor for the member.
+//! `Method.invoke` and `Constructor.newInstance`, where the JDK has no accessor of its own for the member.
 
 use super::boxing;
 use super::members::{method_of, parameter_types};
@@ -11,6 +11,8 @@ use crate::runtime::{Class, ClassRef, Slot, Thread};
 pub static NATIVES: Table = crate::natives! {
     "jdk/internal/reflect/NativeMethodAccessorImpl" { "invoke0" => invoke }
     "jdk/internal/reflect/NativeConstructorAccessorImpl" { "newInstance0" => new_instance }
+    "jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor" { "invoke0" => invoke }
+    "jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor" { "newInstance0" => new_instance }
 };
 
 crate::known_classes! {

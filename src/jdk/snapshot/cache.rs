@@ -98,6 +98,7 @@ impl Entry {
 
         let mut saver = Command::new(env::current_exe()?);
         saver.args(self.key.properties.iter().map(|(name, value)| format!("-D{name}={value}")));
+        saver.args(options().enable_preview.then_some("--enable-preview"));
         saver.args(["-Xint", "--save-snapshot"]).arg(&self.path).env("JAVA_HOME", &jdk().home).current_dir("/");
         OPTION_VARIABLES.iter().for_each(|variable| _ = saver.env_remove(variable));
         saver.stdin(lock).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn().map(drop)

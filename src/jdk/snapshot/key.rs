@@ -74,9 +74,11 @@ impl Key {
         }
         let library_path = std::env::var_os("LD_LIBRARY_PATH");
         let settings = format!(
-            "JDK: {:?}\nlocale: {:?}\nLD_LIBRARY_PATH: {library_path:?}\nset of -D and module options: {properties:?}\n",
+            "JDK: {:?}\nlocale: {:?}\nLD_LIBRARY_PATH: {library_path:?}\nset of -D and module options: {properties:?}\n\
+             choice of --enable-preview: {}\n",
             jdk.home,
-            locale()
+            locale(),
+            options.enable_preview
         );
         let [own, image] = [Path::new("/proc/self/exe"), &jdk.home.join("lib/modules")].map(version);
         Ok(Key { properties, settings, builds: format!("build of jitvm: {own:?}\nbuild of the JDK: {image:?}\n") })

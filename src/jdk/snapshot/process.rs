@@ -9,7 +9,7 @@ use crate::jdk::natives::system::ERR;
 use crate::jdk::{dispatcher, image};
 use crate::runtime::exceptions::*;
 use crate::runtime::known::{self, KnownClass, KnownField, KnownMethod};
-use crate::runtime::{Root, Slot, Thread, memory, strings, threads};
+use crate::runtime::{Root, Slot, Thread, memory, release, strings, threads};
 
 crate::known_classes! {
     VM = "jdk/internal/misc/VM";
@@ -84,7 +84,9 @@ pub fn suspend(thread: &Thread) -> Result<()> {
 
 /// Undoes what must not be done twice.
 pub fn rewind(thread: &Thread) -> Result<()> {
-    LEAVE_GROUP.call(thread, &[Root::MAIN_GROUP.get().into(), thread.object().into()])?;
+    if release().groups_list_threads {
+        LEAVE_GROUP.call(thread, &[Root::MAIN_GROUP.get().into(), thread.object().into()])?;
+    }
     Root::MAIN_THREAD.set(thread.object());
     INIT_LEVEL.set(Ref::NULL, 0);
     for field in [&SAVED_PROPERTIES, &PROPERTIES, &SIGNAL_HANDLER] {
@@ -121,7 +123,9 @@ pub fn resume(thread: &Thread) -> Result<()> {
     initialize_again(thread, &FILE_DESCRIPTOR)?;
     PHASE_1.call(thread, &[])?;
     initialize_again(thread, &STATIC_PROPERTY)?;
-    INITIAL_ERR.set(Ref::NULL, ERR.get(Ref::NULL));
+    if release().notes_stderr_late {
+        INITIAL_ERR.set(Ref::NULL, ERR.get(Ref::NULL));
+    }
     INIT_LEVEL.set(Ref::NULL, BOOTED);
     // The module system takes these away as it boots.
     for (name, _) in options().properties.iter().filter(|(name, _)| name.starts_with("jdk.module.")) {

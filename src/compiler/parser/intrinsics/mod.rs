@@ -41,7 +41,7 @@ fn find(class: &str, name: &str, descriptor: &[u8]) -> Option<Intrinsic> {
         }
         ("java/lang/Object", "clone", _) => Custom(arrays::clone),
         ("java/lang/System", "arraycopy", _) => Custom(arrays::copy),
-        ("java/lang/Thread", "currentThread", _) => Value(Op::CurrentThread),
+        ("java/lang/Thread", "currentThread" | "currentCarrierThread", _) => Value(Op::CurrentThread),
         ("java/lang/Thread", "onSpinWait", _) => Fixed(Op::Pause),
 
         ("java/lang/Math" | "java/lang/StrictMath", "sqrt", _) => unary(UnaryOp::Sqrt),

@@ -9,7 +9,7 @@ use super::{OBJECT, STRING, Site, accepted_type, define, first_method};
 use crate::classfile::bytecode::InvokeKind::Static;
 use crate::classfile::{Access, Kind, descriptor};
 use crate::runtime::resolve::CallLink;
-use crate::runtime::{Result, Thread, strings};
+use crate::runtime::{Result, Thread, release, strings};
 
 const HELPER: &str = "java/lang/StringConcatHelper";
 /// Marks a length as that of a UTF-16 string.
@@ -69,13 +69,19 @@ fn concatenate(code: &mut Code, mut pieces: Vec<Piece>) {
     pieces.iter_mut().for_each(|piece| stringify(code, piece));
     measure(code, &pieces);
     let buffer = code.op(Op::Dup2).invoke(Static, HELPER, "newArray", "(J)[B").store(Kind::Reference);
-    for &piece in pieces.iter().rev() {
+    while let Some(piece) = pieces.pop() {
         let (code, kind) = match piece {
             Piece::Text(&[ascii]) => (code.load(buffer).int(ascii.into()), Kind::Char),
             Piece::Text(text) => (code.load(buffer).string(text), Kind::Reference),
             Piece::Value(value) => (code.load(buffer).load(value), value.kind),
         };
-        code.invoke(Static, HELPER, "prepend", &format!("(J[B{})J", accepted_type(kind, STRING)));
+        let mut parameters = accepted_type(kind, STRING);
+        if release().prepend_takes_prefix {
+            let prefix = pieces.pop_if(|piece| matches!(piece, Piece::Text(_)));
+            code.string(if let Some(Piece::Text(text)) = prefix { text } else { b"" });
+            parameters += STRING;
+        }
+        code.invoke(Static, HELPER, "prepend", &format!("(J[B{parameters})J"));
     }
     let encoding = code.store(Kind::Long);
     code.load(buffer).load(encoding).invoke(Static, HELPER, "newString", &format!("([BJ){STRING}"));

@@ -14,7 +14,7 @@ use crate::classfile::{Access, Kind, PoolEntry, descriptor, names};
 use crate::jdk::invoke::link::Signature;
 use crate::jdk::invoke::reference_kind::*;
 use crate::runtime::resolve::{self, CallLink};
-use crate::runtime::{Class, ClassRef, Result, Thread, access, known, polymorphic};
+use crate::runtime::{Class, ClassRef, Result, Thread, access, known, polymorphic, release};
 
 const FACTORY: &[u8] = b"get$Lambda";
 const HAS_MARKERS: i32 = 2;
@@ -136,7 +136,8 @@ impl<'a> Lambda<'a> {
 
     fn write(&self) -> ClassWriter {
         static COUNT: AtomicU32 = AtomicU32::new(1);
-        let name = [self.site.from.name, format!("$$Lambda${}", COUNT.fetch_add(1, Relaxed)).as_bytes()].concat();
+        let number = release().numbers_lambdas.then(|| format!("${}", COUNT.fetch_add(1, Relaxed)));
+        let name = [self.site.from.name, b"$$Lambda", number.unwrap_or_default().as_bytes()].concat();
         let mut class = ClassWriter::new(&name);
         self.interfaces.iter().for_each(|interface| class.implement(interface.name));
         self.write_factory(&mut class, &name);

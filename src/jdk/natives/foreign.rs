@@ -1,0 +1,42 @@
+//! `java.lang.foreign`: memory segments work, and calls to and from C are refused.
+
+use super::binding::Table;
+use super::system::{nothing, unsupported};
+use crate::runtime::Thread;
+use crate::runtime::stack::{self, JavaFrame};
+
+pub static NATIVES: Table = crate::natives! {
+    "jdk/internal/misc/ScopedMemoryAccess" {
+        "registerNatives" => nothing,
+        "closeScope0" => await_accesses,
+    }
+    "jdk/internal/foreign/abi/SharedUtils" { "nativeLinker" => refuse_calls }
+    "jdk/internal/loader/RawNativeLibraries" { "load0" => refuse_calls }
+};
+
+/// The JDK's own refusal would blame the platform, and only after its class initializers had failed.
+pub fn is_taken_over(class: &[u8], method: &[u8]) -> bool {
+    method == b"nativeLinker" && class == b"jdk/internal/foreign/abi/SharedUtils"
+}
+
+fn refuse_calls(thread: &Thread) -> crate::runtime::Result<()> {
+    unsupported(thread, "the foreign function API (java.lang.foreign.Linker): use JNI")
+}
+
+/// A shared scope has been marked as closed. Its memory may be freed once each thread has been seen outside an access,
+/// since the next access will find the mark.
+fn await_accesses(thread: &Thread) -> bool {
+    let accesses = |frame: JavaFrame| {
+        let is_accessor = frame.method.holder().name == b"jdk/internal/misc/ScopedMemoryAccess";
+        (is_accessor && frame.method.name.ends_with(b"Internal")).then_some(())
+    };
+    let mut suspects: Option<Vec<usize>> = None;
+    while suspects.as_ref().is_none_or(|suspects| !suspects.is_empty()) {
+        suspects = Some(thread.stop_the_world(|attached| {
+            let unseen = attached.iter().filter(|other| suspects.as_ref().is_none_or(|ids| ids.contains(&other.id())));
+            unseen.filter(|other| stack::find(other, accesses).is_some()).map(|other| other.id()).collect()
+        }));
+        thread.blocking(std::thread::yield_now);
+    }
+    true
+}
