@@ -10,7 +10,7 @@ use super::ir::{self, Graph};
 use super::parser::{self, Methods};
 use super::phases::{
     barriers, boxes, canonicalize, conditional_elimination, conditional_moves, dead_code, dead_stores, escape, inline,
-    lock_coarsening, loops, lower, read_elimination, stress,
+    jump_threading, lock_coarsening, loops, lower, read_elimination, stress,
 };
 use super::remarks::{self, Remark};
 use super::schedule::Schedule;
@@ -19,6 +19,7 @@ use super::schedule::Schedule;
 const PHASES: &[Phase] = &[
     Phase::required("parse", Run::WithMethods(parser::parse)),
     Phase::optional("inline", Run::WithMethods(inline::run)),
+    Phase::optional("jump-threading", Run::OnGraph(jump_threading::run)),
     // Equal loads must be one node before their checks can be seen to be the same.
     Phase::optional("read-elimination", Run::OnGraph(read_elimination::run)),
     Phase::optional("conditional-elimination", Run::OnGraph(conditional_elimination::run)),

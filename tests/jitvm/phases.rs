@@ -60,6 +60,7 @@ macro_rules! phases {
 
 phases! {
     inlining: "Inline", "inline";
+    jump_threading: "JumpThreading", "jump-threading";
     read_elimination: "ReadElimination", "read-elimination";
     conditional_elimination: "ConditionalElimination", "conditional-elimination";
     virtual_objects_in_loops: "VirtualLoops", "escape-analysis";

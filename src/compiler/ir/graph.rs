@@ -35,6 +35,14 @@ pub struct SwitchTable {
     pub default: u32,
 }
 
+impl SwitchTable {
+    /// The index of the successor for this key.
+    pub fn successor(&self, key: i64) -> usize {
+        let case = self.cases.binary_search_by_key(&key, |&(case, _)| case.into());
+        case.map_or(self.default, |case| self.cases[case].1) as usize
+    }
+}
+
 /// See [`VirtualObject`](crate::compiler::code::VirtualObject).
 #[derive(Clone, Debug)]
 pub struct VirtualShape {

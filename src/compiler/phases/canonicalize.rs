@@ -2,11 +2,12 @@
 //!
 //! It looks only at the nodes that the graph has noted as new or changed, so running it often costs little.
 
+use super::jump_threading::thread_if_trivial;
 use crate::classfile::Kind;
 use crate::compiler::abi::LeafCall;
 use crate::compiler::code::Trap;
 use crate::compiler::host::Constant;
-use crate::compiler::ir::{Access, Builder, Graph, Inputs, NodeId, Op, Stamp, Test};
+use crate::compiler::ir::{Access, Graph, Inputs, NodeId, Op, Stamp, Test};
 
 pub fn run(graph: &mut Graph) {
     drain(graph, simplify);
@@ -53,7 +54,7 @@ fn simplify(graph: &mut Graph, node: NodeId) {
         _ if is_unused && !op.is_fixed() => graph.delete(node),
         _ if is_unused && is_removable(graph, node) => graph.remove_fixed(node, NodeId::NONE),
         Op::Merge | Op::LoopBegin if graph.inputs(node).len() == 1 => remove_merge(graph, node),
-        Op::Merge => thread_jumps(graph, node),
+        Op::Merge => thread_if_trivial(graph, node),
         Op::If => simplify_if(graph, node),
         Op::End if graph.op(graph.predecessor(node)).begins_block() => {
             if let Some(split) = graph.predecessor(graph.predecessor(node)).some() {
@@ -62,9 +63,7 @@ fn simplify(graph: &mut Graph, node: NodeId) {
         }
         Op::Switch(table) => {
             if let Some(key) = graph.as_integer(graph.input(node, 0)) {
-                let table = &graph.switches[table as usize];
-                let case = table.cases.iter().find(|&&(case, _)| i64::from(case) == key);
-                graph.fold_split(node, graph.successors(node)[case.map_or(table.default, |case| case.1) as usize]);
+                graph.fold_split(node, graph.successors(node)[graph.switches[table as usize].successor(key)]);
             }
         }
         Op::Guard { expected, trap } => simplify_guard(graph, node, expected, trap),
@@ -163,7 +162,7 @@ fn simplify_if(graph: &mut Graph, split: NodeId) {
     if let Some(holds) = graph.known(Test::that(graph.input(split, 0), true)) {
         graph.fold_split(split, graph.successors(split)[usize::from(!holds)]);
     } else if !select_instead(graph, split, are_constant_ints) && graph.op(graph.predecessor(split)) == Op::Merge {
-        thread_jumps(graph, graph.predecessor(split));
+        thread_if_trivial(graph, graph.predecessor(split));
     }
 }
 
@@ -195,39 +194,4 @@ pub fn select_instead(graph: &mut Graph, split: NodeId, pays: fn(&Graph, &[[Node
     }
     graph.fold_split(split, begins[0]);
     true
-}
-
-/// Where paths merge only for an `If` to test their phi, sends each path whose outcome is known straight on. This is
-/// what turns an inlined boolean method back into branches.
-fn thread_jumps(graph: &mut Graph, merge: NodeId) {
-    let split = graph.next(merge);
-    let (Op::If, &[phi]) = (graph.op(split), graph.uses(merge)) else { return };
-    let condition = graph.input(split, 0);
-    let operands = Inputs::from(graph.inputs(condition));
-    let others_are_constant = operands.iter().all(|&operand| operand == phi || graph.as_constant(operand).is_some());
-    if graph.op(phi) != Op::Phi
-        || graph.uses(phi) != [condition]
-        || graph.uses(condition) != [split]
-        || !others_are_constant
-    {
-        return;
-    }
-    let (ends, values) = (Inputs::from(graph.inputs(merge)), Inputs::from(&graph.inputs(phi)[1..]));
-    if !values.iter().any(|&value| graph.as_constant(value).is_some()) {
-        return;
-    }
-    // Every path gets its own copy of the test, which folds for some.
-    let begins = [0, 1].map(|index| graph.successors(split)[index]);
-    let (probability, targets) = (graph.probability(begins[0]), begins.map(|begin| graph.merge_after(begin)));
-    for (end, value) in ends.into_iter().zip(values) {
-        let operands: Inputs = operands.iter().map(|&operand| if operand == phi { value } else { operand }).collect();
-        let test = graph.test(graph.op(condition), &operands);
-        let mut build = Builder { control: graph.cut_before(end), graph };
-        for (control, target) in build.branch(test, probability).into_iter().zip(targets) {
-            if let Some(control) = control {
-                build.append_end(control, target);
-            }
-        }
-        graph.delete_unreachable(end);
-    }
 }

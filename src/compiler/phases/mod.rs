@@ -9,6 +9,7 @@ pub mod dead_code;
 pub mod dead_stores;
 pub mod escape;
 pub mod inline;
+pub mod jump_threading;
 pub mod lock_coarsening;
 pub mod loops;
 pub mod lower;

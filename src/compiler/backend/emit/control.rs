@@ -84,7 +84,8 @@ impl Emitter<'_> {
 
     /// Ends the block.
     pub(super) fn jump(&mut self, target: Label) {
-        if Some(target) != self.following {
+        self.falls_through = Some(target) == self.following;
+        if !self.falls_through {
             self.asm.jump(target);
         }
     }

@@ -29,6 +29,8 @@ use sites::Sites;
 
 /// A loop is aligned if it runs this often for each entry of the method.
 const HOT_LOOP: f32 = 4.0;
+const CACHE_LINE: u32 = 64;
+const MOST_EXECUTED_PADDING: u32 = 32;
 /// The most instructions in a block that is repeated in place of a jump to it.
 const LONGEST_REPEATED_RETURN: usize = 3;
 const LONGEST_REPEATED_DISPATCH: usize = 10;
@@ -58,6 +60,8 @@ struct Emitter<'a> {
     at: usize,
     /// The label of the block that comes next in memory.
     following: Option<Label>,
+    /// Whether control goes on there without a jump.
+    falls_through: bool,
     slow_paths: Vec<(Label, usize, SlowPath<'a>)>,
     sites: Sites,
     origins: Option<Vec<(Label, NodeId, Part)>>,
@@ -90,6 +94,7 @@ pub fn run(graph: &Graph, selected: &Selected, allocation: &Allocation, settings
         block: 0,
         at: 0,
         following: None,
+        falls_through: false,
         slow_paths: Vec::new(),
         sites: Sites::new(graph),
         origins: settings.records_origins.then(Vec::new),
@@ -116,9 +121,11 @@ impl<'a> Emitter<'a> {
         let is_loop_top = self.loop_tops(order);
         for (position, &block) in order.blocks.iter().enumerate() {
             if is_loop_top[block] {
-                self.asm.align(32, 24);
+                // Padding costs time only where control falls through it.
+                self.asm.align(CACHE_LINE, if self.falls_through { MOST_EXECUTED_PADDING } else { CACHE_LINE });
             }
             self.asm.bind(self.labels[block]);
+            self.falls_through = false;
             self.following = order.blocks.get(position + 1).map(|&next| self.labels[next]);
             self.block(block);
         }

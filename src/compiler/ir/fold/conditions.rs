@@ -181,6 +181,12 @@ impl Graph<'_> {
         let is_zero_test = comparison == Equal && self.as_integer(y) == Some(0);
         Some(match (self.op(x), self.inputs(x)) {
             (Op::Binary(BinaryOp::And), &[a, b]) if is_zero_test => self.compare(NoCommonBits, a, b),
+            // a & 2^n == 2^n exactly if that bit is set
+            (Op::Binary(BinaryOp::And), &[a, b])
+                if comparison == Equal && b == y && self.as_integer(y).is_some_and(|bit| bit.count_ones() == 1) =>
+            {
+                !self.compare(NoCommonBits, a, b)
+            }
             (Op::Binary(BinaryOp::Sub | BinaryOp::Xor), &[a, b]) if is_zero_test => self.compare(Equal, a, b),
             // a % 2^n == 0 exactly if its low n bits are clear, whatever its sign
             (Op::Binary(BinaryOp::Rem), &[a, b, _]) if is_zero_test => {
