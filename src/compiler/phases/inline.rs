@@ -21,6 +21,10 @@ use crate::compiler::parser::{Caller, Method, Methods, Site, Step, Stop, bind, i
 const SIZE_LIMITS: [(f32, usize); 3] = [(0.2, 330), (0.02, 100), (0.001, 35)];
 /// The bytes of code in one compilation.
 const BUDGET: u32 = 6000;
+/// Kept for callees up to this size that get a new object. Leaving one of them out undoes the escape analysis of all that
+/// was inlined around it.
+const RESERVE: u32 = 3000;
+const RESERVED_SIZE: usize = 100;
 /// A callee whose own machine code is larger than this gains little from being inlined.
 const LARGE_CODE: u32 = 2500;
 /// A call that is this many times rarer than the most frequent one counts as running once.
@@ -123,13 +127,14 @@ impl<'h> Inliner<'_, 'h> {
         let frequency = frequency / (self.hottest / HOT_RANGE).max(1.0);
         let limit = SIZE_LIMITS.iter().find(|&&(least, _)| frequency >= least).map_or(0, |&(_, limit)| limit);
         // The callee may fold for such an argument, or be all that makes it escape.
-        let is_known =
-            |&argument: &NodeId| graph.is_allocation(graph.unrefined(argument)) || graph.as_object(argument).is_some();
+        let is_new = |&argument: &NodeId| graph.is_allocation(graph.unrefined(argument));
+        let is_known = |argument: &NodeId| is_new(argument) || graph.as_object(*argument).is_some();
+        let budget = BUDGET + if size <= RESERVED_SIZE && arguments.iter().any(is_new) { RESERVE } else { 0 };
         let reason = match callee.info.inlining {
             InlineHint::Always => "forced by annotation",
             _ if size > SIZE_LIMITS[0].1 => return Err("too large"),
             _ if size > limit => return Err("too large for how rarely it is called"),
-            _ if graph.bytecode_size + size as u32 > BUDGET => return Err("the budget is spent"),
+            _ if graph.bytecode_size + size as u32 > budget => return Err("the budget is spent"),
             _ if arguments.iter().any(is_known) => "an argument is known",
             _ if callee.info.compiled_size.is_some_and(|size| size > LARGE_CODE) => {
                 return Err("already compiled to large code");

@@ -19,7 +19,9 @@ pub fn run(graph: &mut Graph) {
     let mut seen = 0;
     for _ in 0..ROUNDS {
         for node in graph.ids_since(std::mem::replace(&mut seen, graph.id_limit())) {
-            if graph.op(node) == Op::Merge && thread(graph, node, MOST_DEPENDENTS) {
+            if graph.op(node) == Op::Merge && tests_a_phi(graph, node) {
+                absorb_earlier_merges(graph, node);
+                thread(graph, node, MOST_DEPENDENTS);
                 canonicalize::run(graph);
             }
         }
@@ -28,18 +30,45 @@ pub fn run(graph: &mut Graph) {
 
 /// Threads the paths through a merge if nothing but its branch uses its phi, which costs next to nothing.
 pub fn thread_if_trivial(graph: &mut Graph, merge: NodeId) {
-    thread(graph, merge, 1);
+    if tests_a_phi(graph, merge) {
+        thread(graph, merge, 1);
+    }
 }
 
-fn thread(graph: &mut Graph, merge: NodeId, most_dependents: usize) -> bool {
-    let split = graph.next(merge);
-    if !matches!(graph.op(split), Op::If | Op::Switch(_)) || !tests_a_phi(graph, split, merge) {
-        return false;
+/// Has the paths into an empty merge that leads to this one come here directly, so that their values show.
+fn absorb_earlier_merges(graph: &mut Graph, merge: NodeId) {
+    let (phis, mut pending): (Inputs, _) = (graph.phis(merge).collect(), graph.inputs(merge).to_vec());
+    while let Some(link) = pending.pop() {
+        let earlier = graph.predecessor(link);
+        let only_passes_on =
+            |&user: &NodeId| graph.op(user) == Op::Phi && graph.uses(user).iter().all(|user| phis.contains(user));
+        if graph.op(earlier) != Op::Merge || !graph.uses(earlier).iter().all(only_passes_on) {
+            continue;
+        }
+        let place = graph.end_index(link) + 1;
+        while let Some(&end) = graph.inputs(earlier).last() {
+            for &phi in &phis {
+                let value = graph.input(phi, place);
+                let is_merged_there = is_phi_of(graph, value, earlier);
+                graph.push_input(
+                    phi,
+                    if is_merged_there { graph.input(value, graph.end_index(end) + 1) } else { value },
+                );
+            }
+            graph.detach_end(end);
+            graph.attach_end(end, merge);
+            pending.push(end);
+        }
+        graph.delete_unreachable(earlier);
     }
+}
+
+fn thread(graph: &mut Graph, merge: NodeId, most_dependents: usize) {
+    let split = graph.next(merge);
     let phis: Inputs = graph.phis(merge).collect();
     let is_an_anchor = phis.len() != graph.uses(merge).len();
     let Some((dependents, users)) = dependents(graph, &phis, split, most_dependents).filter(|_| !is_an_anchor) else {
-        return false;
+        return;
     };
     graph.origin = graph.position(split);
     let ends = Inputs::from(graph.inputs(merge));
@@ -57,15 +86,19 @@ fn thread(graph: &mut Graph, merge: NodeId, most_dependents: usize) -> bool {
     if graph.inputs(merge).is_empty() {
         graph.delete_unreachable(merge);
     }
-    !known.is_empty()
 }
 
 fn is_phi_of(graph: &Graph, node: NodeId, merge: NodeId) -> bool {
     graph.op(node) == Op::Phi && graph.input(node, 0) == merge
 }
 
-fn tests_a_phi(graph: &Graph, split: NodeId, merge: NodeId) -> bool {
-    let tested = if graph.op(split) == Op::If { graph.inputs(graph.input(split, 0)) } else { graph.inputs(split) };
+fn tests_a_phi(graph: &Graph, merge: NodeId) -> bool {
+    let split = graph.next(merge);
+    let tested = match graph.op(split) {
+        Op::If => graph.inputs(graph.input(split, 0)),
+        Op::Switch(_) => graph.inputs(split),
+        _ => &[],
+    };
     tested.iter().any(|&operand| is_phi_of(graph, graph.unrefined(operand), merge))
 }
 
