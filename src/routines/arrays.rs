@@ -1,13 +1,7 @@
-//! Comparing and sorting arrays of primitive types.
+//! Comparing arrays of primitive types.
 
-use bytemuck::Pod;
-use smallvec::SmallVec;
-
-use super::scan::{self, Span, elements};
+use super::scan::{self, Span};
 use crate::heap::Ref;
-
-/// A longer range is left to the JDK to partition, so that a collection never waits long and the copy stays small.
-const MOST_SORTED: usize = 1 << 18;
 
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2")]
@@ -33,40 +27,4 @@ pub fn mismatch(x: Ref, x_offset: u64, y: Ref, y_offset: u64, count: u32, shift:
         unsafe { scan::mismatch(Span::new(these), Span::new(those)) }
     };
     Some(found.map_or(-1, |offset| (offset >> shift) as i32))
-}
-
-/// An integer that may hold the bits of a floating-point number.
-pub trait Bits: Pod + Ord {
-    /// Turns such bits into an integer that orders as the number does, and back.
-    fn flipped(self) -> Self;
-}
-
-impl Bits for i32 {
-    fn flipped(self) -> i32 {
-        self ^ (self >> 31 & i32::MAX)
-    }
-}
-
-impl Bits for i64 {
-    fn flipped(self) -> i64 {
-        self ^ (self >> 63 & i64::MAX)
-    }
-}
-
-/// The stable sort is the one that makes use of sorted runs, as the JDK's does. It works on a copy, because it may
-/// panic if another thread changes the elements. The JDK has already moved NaNs out of the range.
-pub fn sort<T: Bits, const IS_FLOATING: bool>(
-    _sorter: Ref,
-    array: Ref,
-    _depth: i32,
-    from: u32,
-    end: u32,
-) -> Option<()> {
-    let range =
-        elements::<T>(array)?.get_mut(from as usize..end as usize).filter(|range| range.len() <= MOST_SORTED)?;
-    let key = |bits: T| if IS_FLOATING { bits.flipped() } else { bits };
-    let mut keys: SmallVec<T, 64> = range.iter().copied().map(key).collect();
-    keys.sort();
-    range.iter_mut().zip(&keys).for_each(|(element, &sorted)| *element = key(sorted));
-    Some(())
 }

@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use bytemuck::{Pod, cast};
 
-use super::scan::{Span, elements};
+use super::scan::{Span, elements, part};
 use crate::heap::Ref;
 
 const BASE: i32 = 31;
@@ -38,12 +38,31 @@ fn add_blocks<'a, T: Copy + Into<i32>, const N: usize>(hash: &mut i32, values: &
 
 #[inline]
 #[target_feature(enable = "avx2")]
-pub fn of_whole<T: Pod + Into<i32>, const START: i32>(array: Ref) -> Option<i32> {
-    let Some(values) = elements::<T>(array) else { return Some(0) };
-    let mut hash = START;
+fn continued<T: Copy + Into<i32>>(mut hash: i32, values: &[T]) -> i32 {
     let rest = add_blocks::<T, 32>(&mut hash, values);
     let rest = add_blocks::<T, 8>(&mut hash, rest);
-    Some(rest.iter().fold(hash, |hash, &value| hash.wrapping_mul(BASE).wrapping_add(value.into())))
+    rest.iter().fold(hash, |hash, &value| hash.wrapping_mul(BASE).wrapping_add(value.into()))
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn of_whole<T: Pod + Into<i32>, const START: i32>(array: Ref) -> Option<i32> {
+    let Some(values) = elements::<T>(array) else { return Some(0) };
+    Some(continued(START, values))
+}
+
+/// The types are numbered as for `newarray`, and booleans stand for unsigned bytes.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn of_part(array: Ref, from: u32, count: u32, start: i32, basic_type: u32) -> Option<i32> {
+    Some(match basic_type {
+        4 => continued::<u8>(start, part(array, from, count)?),
+        5 => continued::<u16>(start, part(array, from, count)?),
+        8 => continued::<i8>(start, part(array, from, count)?),
+        9 => continued::<i16>(start, part(array, from, count)?),
+        10 => continued::<i32>(start, part(array, from, count)?),
+        _ => return None,
+    })
 }
 
 /// Most strings are short and of any length, so a loop over single bytes would mispredict. Zeros in front do not change

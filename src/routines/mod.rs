@@ -11,6 +11,7 @@ mod digests;
 mod encodings;
 mod hashes;
 mod scan;
+mod sorting;
 mod strings;
 mod system;
 
@@ -46,6 +47,7 @@ pub const ROUTINES: &[Routine] = routines! {
         "equals(" reads arrays::equals(x, y),
         "hashCode(" reads hashes::of_latin1(text),
         "compareTo([B[B)" reads strings::compare::<u8>(x, y),
+        "compareToUTF16([B[B)" reads strings::compare_mixed::<u8, u16>(x, y),
         "indexOfChar(" reads strings::index_of_char::<u8>(text, wanted, from, end),
         "indexOf([BI[BII)" reads strings::index_of::<u8, u8>(text, end, wanted, count, from),
         "inflate([BI[" writes strings::inflate(source, from, target, to, count),
@@ -54,6 +56,7 @@ pub const ROUTINES: &[Routine] = routines! {
         "equals(" reads arrays::equals(x, y),
         "hashCode(" reads hashes::of_whole::<u16, 0>(text),
         "compareTo([B[B)" reads strings::compare::<u16>(x, y),
+        "compareToLatin1([B[B)" reads strings::compare_mixed::<u16, u8>(x, y),
         "indexOfChar(" reads strings::index_of_char::<u16>(text, wanted, from, end),
         "indexOfUnsafe(" reads strings::index_of::<u16, u16>(text, end, wanted, count, from),
         "indexOfLatin1Unsafe(" reads strings::index_of::<u16, u8>(text, end, wanted, count, from),
@@ -86,13 +89,14 @@ pub const ROUTINES: &[Routine] = routines! {
         "hashCode([I)" reads hashes::of_whole::<i32, 1>(array),
     }
     "jdk/internal/util/ArraysSupport" {
+        "vectorizedHashCode(" reads hashes::of_part(array, from, count, start, basic_type),
         "vectorizedMismatch(" reads arrays::mismatch(x, x_offset, y, y_offset, count, shift),
     }
     "java/util/DualPivotQuicksort" {
-        "sort(Ljava/util/DualPivotQuicksort$Sorter;[IIII)" writes arrays::sort::<i32, false>(sorter, array, bits, from, end),
-        "sort(Ljava/util/DualPivotQuicksort$Sorter;[JIII)" writes arrays::sort::<i64, false>(sorter, array, bits, from, end),
-        "sort(Ljava/util/DualPivotQuicksort$Sorter;[FIII)" writes arrays::sort::<i32, true>(sorter, array, bits, from, end),
-        "sort(Ljava/util/DualPivotQuicksort$Sorter;[DIII)" writes arrays::sort::<i64, true>(sorter, array, bits, from, end),
+        "sort(Ljava/util/DualPivotQuicksort$Sorter;[IIII)" writes sorting::sort::<i32, false>(sorter, array, bits, from, end),
+        "sort(Ljava/util/DualPivotQuicksort$Sorter;[JIII)" writes sorting::sort::<i64, false>(sorter, array, bits, from, end),
+        "sort(Ljava/util/DualPivotQuicksort$Sorter;[FIII)" writes sorting::sort::<i32, true>(sorter, array, bits, from, end),
+        "sort(Ljava/util/DualPivotQuicksort$Sorter;[DIII)" writes sorting::sort::<i64, true>(sorter, array, bits, from, end),
     }
     "java/math/BigInteger" {
         "implMultiplyToLen(" writes big_integer::multiply(x, x_length, y, y_length, product),

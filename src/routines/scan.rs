@@ -49,6 +49,7 @@ impl<'a, T: Pod> Span<'a, T> {
 impl<T> std::ops::Deref for Span<'_, T> {
     type Target = [T];
 
+    #[inline]
     fn deref(&self) -> &[T] {
         self.0
     }
@@ -77,7 +78,8 @@ pub fn find<T: Pod, const N: usize>(
     test: impl Fn([__m256i; N]) -> __m256i,
     confirm: impl Fn(usize) -> bool,
 ) -> Option<usize> {
-    let bytes = spans.iter().map(|span| size_of_val(span.0)).min()?;
+    const { assert!(N <= 2) };
+    let bytes = size_of_val(spans[0].0).min(size_of_val(spans[N - 1].0));
     let first = |offset: usize, mut marks: u32| {
         while marks != 0 {
             let index = (offset + marks.trailing_zeros() as usize) / size_of::<T>();
@@ -90,9 +92,9 @@ pub fn find<T: Pod, const N: usize>(
     };
     let (mut offset, mut vectors) = (0, [_mm256_setzero_si256(); N]);
     while offset + 32 <= bytes {
-        for (vector, span) in vectors.iter_mut().zip(spans) {
+        for index in 0..N {
             // SAFETY: every span has these bytes.
-            *vector = unsafe { _mm256_loadu_si256(span.as_ptr().byte_add(offset).cast()) };
+            vectors[index] = unsafe { _mm256_loadu_si256(spans[index].0.as_ptr().byte_add(offset).cast()) };
         }
         if let found @ Some(_) = first(offset, _mm256_movemask_epi8(test(vectors)) as u32) {
             return found;
@@ -101,8 +103,8 @@ pub fn find<T: Pod, const N: usize>(
     }
     while offset < bytes {
         let end = bytes.min(offset + 16);
-        for (vector, span) in vectors.iter_mut().zip(spans) {
-            *vector = _mm256_zextsi128_si256(span.block_before(end));
+        for index in 0..N {
+            vectors[index] = _mm256_zextsi128_si256(spans[index].block_before(end));
         }
         let marks = _mm256_movemask_epi8(test(vectors)) as u32 & 0xffff;
         if let found @ Some(_) = first(offset, marks >> (16 - (end - offset))) {

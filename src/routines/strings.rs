@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use bytemuck::Pod;
 
-use super::scan::{self, Span, part};
+use super::scan::{self, Span, elements, part};
 use crate::heap::Ref;
 
 pub trait Unit: Pod + Into<u16> {}
@@ -21,6 +21,7 @@ fn are<T: Unit>(units: __m256i, wanted: u16) -> __m256i {
     }
 }
 
+#[inline]
 fn position(from: u32, found: Option<usize>) -> i32 {
     found.map_or(-1, |index| from as i32 + index as i32)
 }
@@ -31,6 +32,18 @@ pub fn compare<T: Unit>(x: Ref, y: Ref) -> Option<i32> {
     let (x, y) = (Span::<T>::of(x)?, Span::<T>::of(y)?);
     let difference = |index: usize| i32::from(x[index].into()) - i32::from(y[index].into());
     Some(scan::mismatch(x, y).map_or(x.len() as i32 - y.len() as i32, difference))
+}
+
+/// Skips the blocks that are equal, each of which takes one vector comparison.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn compare_mixed<T: Unit, U: Unit>(x: Ref, y: Ref) -> Option<i32> {
+    const BLOCK: usize = 16;
+    let (x, y) = (&*elements::<T>(x)?, &*elements::<U>(y)?);
+    let are_equal = |(x, y): &(&[T; BLOCK], &[U; BLOCK])| x.map(T::into) as [u16; BLOCK] == y.map(U::into);
+    let start = BLOCK * x.as_chunks().0.iter().zip(y.as_chunks().0).take_while(are_equal).count();
+    let mut differences = x[start..].iter().zip(&y[start..]).map(|(&x, &y)| i32::from(x.into()) - i32::from(y.into()));
+    Some(differences.find(|&difference| difference != 0).unwrap_or(x.len() as i32 - y.len() as i32))
 }
 
 #[inline]

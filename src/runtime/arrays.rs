@@ -89,8 +89,9 @@ pub fn try_copy(from: Place, to: Place, length: i32) -> bool {
 
 /// How many of the elements from this place on may be stored in an array of class `target`.
 fn storable_prefix(from: Place, target: ClassRef, length: i32) -> i32 {
-    let elements = (from.index..from.index + length).map(|index| from.array.element(index as usize));
-    elements.take_while(|&element| can_store(target, element)).count() as i32
+    let Some(element_class) = target.component.get() else { return 0 };
+    let is_storable = |&&element: &&u32| Ref(element).is_null() || Class::of(Ref(element)).is_subtype_of(element_class);
+    from.array.elements()[from.index as usize..][..length as usize].iter().take_while(is_storable).count() as i32
 }
 
 /// Whether an array of this class may hold `value`.

@@ -53,6 +53,7 @@ impl Field {
 /// The fields that the VM adds to JDK classes, by class. Reflection must hide them: they have [`Hints::HIDDEN`].
 const INJECTED: &[(&str, &str, &str)] = &[
     ("java/lang/Class", "vmClass", "I"),
+    ("java/lang/Class", "vmModifiers", "C"),
     ("java/lang/Class", "vmProtectionDomain", "Ljava/lang/Object;"),
     ("java/lang/Class", "vmSigners", "Ljava/lang/Object;"),
     ("java/lang/ClassLoader", "vmLoader", "I"),

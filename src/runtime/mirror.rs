@@ -7,6 +7,7 @@ use crate::classfile::attribute::{self, InnerClass};
 use crate::heap::Ref;
 
 pub static VM_CLASS: KnownField<u32> = KnownField::new(&known::CLASS, "vmClass");
+pub static VM_MODIFIERS: KnownField<u16> = KnownField::new(&known::CLASS, "vmModifiers");
 pub static PROTECTION_DOMAIN: KnownField<Ref> = KnownField::new(&known::CLASS, "vmProtectionDomain");
 pub static MODULE: KnownField<Ref> = KnownField::new(&known::CLASS, "module");
 static CLASS_LOADER: KnownField<Ref> = KnownField::new(&known::CLASS, "classLoader");
@@ -34,8 +35,9 @@ pub(super) fn create(thread: &Thread, class: ClassRef, protection_domain: Ref) {
     PROTECTION_DOMAIN.set(mirror, element.map_or(protection_domain, |element| PROTECTION_DOMAIN.get(element)));
     CLASS_LOADER.set(mirror, class.loader.object());
     COMPONENT_TYPE.set(mirror, element.unwrap_or(Ref::NULL));
+    VM_MODIFIERS.set(mirror, modifiers(class).bits());
     if release().mirrors_have_modifiers {
-        MODIFIERS.set(mirror, modifiers(class).bits());
+        MODIFIERS.set(mirror, VM_MODIFIERS.get(mirror));
         IS_PRIMITIVE.set(mirror, class.is_primitive());
     }
     if has_modules {

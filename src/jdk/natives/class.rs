@@ -7,7 +7,7 @@ use crate::heap::Ref;
 use crate::jdk::launcher::{jdk, options};
 use crate::runtime::exceptions::*;
 use crate::runtime::known::{self, KnownField};
-use crate::runtime::mirror::{as_inner_class, inner_classes, is_own_name, modifiers};
+use crate::runtime::mirror::{as_inner_class, inner_classes, is_own_name};
 use crate::runtime::{Class, ClassRef, Loader, Thread, arrays, mirror, resolve, strings, text};
 
 static NAME: KnownField<Ref> = KnownField::new(&known::CLASS, "name");
@@ -28,7 +28,7 @@ pub static NATIVES: Table = crate::natives! {
         "isRecord0" => |_: &Thread, class: ClassRef| class.attribute("Record").is_some(),
         "getSuperclass" => |_: &Thread, class: ClassRef| class.superclass.filter(|_| !class.is_interface()),
         "getInterfaces0" => |thread: &Thread, class: ClassRef| mirrors(thread, class.interfaces),
-        "getModifiers" => |_: &Thread, class: ClassRef| modifiers(class).bits(),
+        "getModifiers" => |_: &Thread, mirror: Ref| mirror::VM_MODIFIERS.get(mirror),
         "getClassAccessFlagsRaw0" => |_: &Thread, class: ClassRef| class.access.bits(),
         "getClassFileVersion0" => file_version,
         "getSigners" => signers,

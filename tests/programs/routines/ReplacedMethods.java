@@ -6,8 +6,10 @@ import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.function.IntUnaryOperator;
 import java.util.zip.Adler32;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
@@ -93,6 +95,11 @@ public class ReplacedMethods {
         add(Arrays.hashCode(bytes));
         add(Arrays.hashCode(ints));
         add(Arrays.hashCode(new String(bytes, StandardCharsets.UTF_16LE).toCharArray()));
+        short[] shorts = new short[length / 2];
+        ByteBuffer.wrap(bytes).asShortBuffer().get(shorts);
+        add(Arrays.hashCode(shorts));
+        add(ByteBuffer.wrap(bytes, length / 3, length / 2).hashCode());
+        add(new BigInteger(1, bytes).hashCode());
         add(Arrays.equals(bytes, null));
         add(Arrays.equals(bytes, Arrays.copyOf(bytes, length + 1)));
         ByteBuffer direct = ByteBuffer.allocateDirect(length).put(bytes).flip();
@@ -122,6 +129,20 @@ public class ReplacedMethods {
         Arrays.sort(floats, 0, length / 2);
         for (int i = 0; i < length; i++) {
             add(ints[i] + longs[i] + Double.doubleToLongBits(doubles[i]) + Float.floatToIntBits(floats[i]));
+        }
+    }
+
+    /** Each shape takes another way through the sort: runs up, runs down, few values, and keys that share bytes. */
+    static void sorts(int length) {
+        IntUnaryOperator[] shapes = {i -> i % 97, i -> -(i % 97), i -> RANDOM.nextInt(3) - 1, i -> RANDOM.nextInt() << 24};
+        for (IntUnaryOperator shape : shapes) {
+            int[] ints = new int[length];
+            Arrays.setAll(ints, shape);
+            float[] floats = new float[length];
+            for (int i = 0; i < length; i++) floats[i] = ints[i] * -0.5f;
+            Arrays.sort(ints);
+            Arrays.sort(floats);
+            for (int i = 0; i < length; i++) add(ints[i] * 31L + Float.floatToIntBits(floats[i]));
         }
     }
 
@@ -207,6 +228,11 @@ public class ReplacedMethods {
         add(Arrays.hashCode((int[]) null));
         add(Arrays.equals((char[]) null, null));
         report("arrays");
+        for (int length : LENGTHS) sorts(length);
+        report("sorts");
+        Class<?>[] classes = {int.class, void.class, long[][].class, Map.Entry.class, Map.Entry[].class, Thread.State.class, String.class};
+        for (int i = 0; i < 1000; i++) add(classes[i % classes.length].getModifiers());
+        report("modifiers");
         int[] sizes = {1, 31, 32, 33, 64, 65, 96, 288, 672, 1025, 2112};
         for (int bits : sizes) {
             for (int otherBits : sizes) {

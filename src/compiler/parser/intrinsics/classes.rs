@@ -44,9 +44,13 @@ impl Expansion<'_, '_, '_> {
         self.join(&paths)
     }
 
-    fn is_interface(&mut self, class: NodeId) -> Test {
+    fn access_flags(&mut self, class: NodeId) -> NodeId {
         let offset = self.host.layout().class.access;
-        let access = self.read(Kind::Char, class, offset);
+        self.read(Kind::Char, class, offset)
+    }
+
+    fn is_interface(&mut self, class: NodeId) -> Test {
+        let access = self.access_flags(class);
         !self.compare_with(Comparison::NoCommonBits, access, classfile::Access::INTERFACE.bits().into())
     }
 }
@@ -122,6 +126,16 @@ pub fn is_interface(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<Nod
         }
     };
     Ok(Some(at.boolean(test)))
+}
+
+pub fn modifiers(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    Ok(at.field_offset("vmModifiers").map(|offset| at.read(Kind::Char, arguments[0], offset)))
+}
+
+pub fn access_flags(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let mirror = at.require_non_null(arguments[0])?;
+    let class = at.class_in(mirror);
+    Ok(Some(at.access_flags(class)))
 }
 
 pub fn superclass(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {

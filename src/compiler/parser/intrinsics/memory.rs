@@ -93,9 +93,8 @@ pub fn char_in_bytes(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<No
 }
 
 pub fn refers_to(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
-    let fields = at.host.instance_fields(at.method.info.holder);
-    let Some(field) = fields.iter().find(|field| field.name == "referent") else { return Ok(None) };
-    let access = Access::at(Kind::Reference, field.offset as i32, Alias::Any);
+    let Some(offset) = at.field_offset("referent") else { return Ok(None) };
+    let access = Access::at(Kind::Reference, offset, Alias::Any);
     let referent = at.load(access, [arguments[0], NodeId::NONE, NodeId::NONE], Stamp::of(Kind::Reference));
     let is_same = at.compare(Comparison::Equal, referent, arguments[1]);
     Ok(Some(at.boolean(is_same)))

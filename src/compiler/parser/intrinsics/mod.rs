@@ -80,6 +80,8 @@ fn find(class: &str, name: &str, descriptor: &[u8]) -> Option<Intrinsic> {
         ("java/lang/Class", "isArray", _) => Custom(classes::is_array),
         ("java/lang/Class", "isPrimitive", _) => Custom(classes::is_primitive),
         ("java/lang/Class", "isInterface", _) => Custom(classes::is_interface),
+        ("java/lang/Class", "getModifiers", _) => Custom(classes::modifiers),
+        ("jdk/internal/reflect/Reflection", "getClassAccessFlags", _) => Custom(classes::access_flags),
         ("java/lang/Class", "getSuperclass", _) => Custom(classes::superclass),
         ("jdk/internal/reflect/Reflection", "getCallerClass", _) => Custom(classes::caller_class),
         ("java/lang/Class", "getComponentType", _) => Custom(classes::component_type),
@@ -171,6 +173,12 @@ impl std::ops::DerefMut for Expansion<'_, '_, '_> {
 impl Expansion<'_, '_, '_> {
     fn result_stamp(&self) -> Stamp {
         self.method.declared_stamp(descriptor::result(self.method.info.descriptor))
+    }
+
+    /// The offset of a field that the method's class has.
+    fn field_offset(&self, name: &str) -> Option<i32> {
+        let fields = self.host.instance_fields(self.method.info.holder);
+        fields.iter().find(|field| field.name == name).map(|field| field.offset as i32)
     }
 
     fn fixed(&mut self, op: Op, arguments: &[NodeId]) -> NodeId {
