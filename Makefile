@@ -41,7 +41,7 @@ lint: rust jdk shellcheck $(PAGE_TOOLS)
 		{ echo "rustfmt or clippy is missing: installing both"; rustup component add rustfmt clippy; }
 	cargo fmt --check
 	cargo clippy --all-targets -- -D warnings
-	for folder in java-samples docs/examples tests/phases benches/programs tests/programs/*; do \
+	for folder in java-samples docs/examples tests/phases benches/programs benches/features tests/programs/*; do \
 		$(JAVAC) -Xlint:all,-fallthrough,-serial -Werror -XDignore.symbol.file -encoding UTF-8 \
 			-d target/lint $$folder/*.java || exit; \
 	done

@@ -34,7 +34,8 @@ impl Jdk {
         Jdk::at(java.ancestors().nth(2).unwrap_or(&java), "the java on PATH")
     }
 
-    fn at(home: &Path, source: &'static str) -> Result<Jdk, LocateError> {
+    /// `source` says in an error where the path came from.
+    pub fn at(home: &Path, source: &'static str) -> Result<Jdk, LocateError> {
         let not_a_jdk = |lacks| LocateError::NotAJdk { home: home.into(), source, lacks };
         let release = fs::read_to_string(home.join("release")).unwrap_or_default();
         let feature_version =

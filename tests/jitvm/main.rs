@@ -1,5 +1,6 @@
 //! The integration tests. They share one binary, because each binary costs a link.
 
+mod bench_results;
 mod command_line;
 mod explain;
 mod fuzz;

@@ -22,13 +22,18 @@ pub struct Program {
 impl Program {
     /// Every source with a `main` in a folder of the project, in order of name.
     pub fn all_in(folder: &str) -> Vec<Program> {
+        Program::all_for_release(folder, None)
+    }
+
+    /// With a release, the classes also run on that older JDK.
+    pub fn all_for_release(folder: &str, release: Option<u16>) -> Vec<Program> {
         let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
         let mut sources: Vec<_> = (files.map(|file| file.unwrap().path()))
             .filter_map(|path| Some((path.file_name()?.to_str()?.strip_suffix(".java")?.to_owned(), path.clone())))
             .map(|(name, path)| (name, fs::read_to_string(path).unwrap()))
             .collect();
         sources.sort();
-        let classes = compile(&sources);
+        let classes = compile(&sources, release);
         let programs = sources.iter().filter(|(_, source)| source.contains("void main("));
         programs.map(|(name, source)| Program::new(name, source, &classes)).collect()
     }
@@ -39,7 +44,7 @@ impl Program {
     }
 
     pub fn from_source(name: &str, source: &str) -> Program {
-        Program::new(name, source, &compile(&[(name.rsplit('.').next().unwrap().into(), source.into())]))
+        Program::new(name, source, &compile(&[(name.rsplit('.').next().unwrap().into(), source.into())], None))
     }
 
     fn new(name: &str, source: &str, classes: &Path) -> Program {
@@ -83,10 +88,11 @@ impl Program {
 }
 
 /// Compiles sources, given by simple name and text, in one call of javac.
-fn compile(sources: &[(String, String)]) -> PathBuf {
-    cached("classes", sources, |folder| {
+fn compile(sources: &[(String, String)], release: Option<u16>) -> PathBuf {
+    cached("classes", (sources, release), |folder| {
         let mut javac = jdk_tool("javac");
         javac.current_dir(folder).args(["-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "-d", "."]);
+        javac.args(release.map(|release| format!("--release={release}")));
         for (name, source) in sources {
             let file = format!("{name}.java");
             fs::write(folder.join(&file), source).unwrap();
