@@ -15,6 +15,7 @@ const GIB: usize = 1 << 30;
 /// The heap itself stops short of this, where 32-bit references end.
 pub const MAX_HEAP: RangeInclusive<usize> = 2 * MIB..=65536 * GIB;
 pub const INITIAL_HEAP: RangeInclusive<usize> = MIB..=*MAX_HEAP.end();
+pub const CODE_CACHE: RangeInclusive<usize> = 4 * KIB..=2 * GIB;
 pub const STACK: RangeInclusive<usize> = 136 * KIB..=GIB;
 
 /// An option as it was typed, and the value in it.

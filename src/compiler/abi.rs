@@ -31,6 +31,12 @@
 //! `LOCKED`, and call [`RuntimeCall::WakeContender`] if [`CONTENDED`] was set. Otherwise call
 //! [`RuntimeCall::MonitorExit`].
 //!
+//! **Counters** are 32 bits, and are updated without synchronization. That of a method's invocations or iterations is
+//! followed by the count at which the VM wants a [`RuntimeCall::Tick`].
+//! A type profile has at [`FIRST_CLASS_OFFSET`] the first class that it saw, and then its count. For any other class,
+//! or 0 for null, store that and the profile's address in `call_arguments`, and call `[r15 + count_class_stub]`, which
+//! preserves every register but the flags.
+//!
 //! **Subtypes.** `sub` is a subtype of a class at depth `d` if `[sub + display + 4 * d]` is that class. Any
 //! supertype at all has an 8-byte entry in a perfect hash table, at
 //! `[sub + supertypes] + (((super * [sub + supertype_multiplier]) >>> 16) & [sub + supertype_mask])`, all in 32 bits.
@@ -51,6 +57,8 @@ pub const LOCKED: u32 = 1;
 pub const CONTENDED: u32 = 2;
 /// The mark shifted right by this is the identity hash, or zero if there is none yet.
 pub const HASH_SHIFT: u32 = 7;
+pub const COUNTER_LIMIT_OFFSET: i32 = 4;
+pub const FIRST_CLASS_OFFSET: i32 = 8;
 
 /// Where the VM keeps what compiled code reads. A field of a class or method is 32 bits unless it says otherwise.
 #[derive(Clone, Copy, Debug, Default)]
@@ -81,6 +89,7 @@ pub struct ThreadLayout {
     pub runtime_stub: i32,
     /// The address to call to deoptimize. The site after the call says why; the call never returns.
     pub deoptimize_stub: i32,
+    pub count_class_stub: i32,
     /// The addresses of the leaf calls, by [`LeafCall::index`].
     pub leaf_calls: i32,
 }
@@ -121,6 +130,8 @@ pub struct ClassLayout {
 #[repr(u32)]
 pub enum RuntimeCall {
     Poll,
+    /// A poll of economy code, which may also have counted up to a limit.
+    Tick,
     /// (class) -> object. The class is initialized.
     NewInstance,
     /// (array class, length) -> array

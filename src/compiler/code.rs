@@ -6,10 +6,21 @@ use super::host::{ClassId, Constant, MethodId};
 use crate::classfile::Kind;
 use crate::classfile::bytecode::Bci;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Request {
     pub method: MethodId,
     pub osr: Option<OsrEntry>,
+    pub tier: Tier,
+}
+
+/// In ascending order of the code's speed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tier {
+    /// Only the phases that are required, and code that goes on profiling as the interpreter does.
+    Economy,
+    #[default]
+    Optimizing,
 }
 
 /// An entry at a loop header, where the operand stack is empty.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::abi::{Layout, Routine};
 use super::code::Trap;
-use super::profile::MethodProfile;
+use super::profile::{Counters, MethodProfile};
 use crate::classfile::Kind;
 use crate::classfile::bytecode::{Bci, ExceptionHandler, InvokeKind};
 
@@ -141,6 +141,10 @@ pub trait Host {
     fn method(&self, method: MethodId) -> MethodInfo;
     /// A copy of the profile as it is now.
     fn profile(&self, method: MethodId) -> MethodProfile;
+    /// Where economy code is to count, unless the method has never run.
+    fn counters(&self, _method: MethodId) -> Option<Counters> {
+        None
+    }
     /// Whether this speculation is among its method's failures by now.
     fn has_failed(&self, trap: Trap) -> bool;
     fn source_line(&self, method: MethodId, bci: Bci) -> Option<u16>;

@@ -18,4 +18,4 @@ pub mod profile;
 pub mod remarks;
 pub mod schedule;
 
-pub use pipeline::{Bailout, Observer, Options, PhaseReport, compile, optional_phases, phase_names};
+pub use pipeline::{Bailout, Error, Observer, Options, PhaseReport, compile, optional_phases, phase_names};

@@ -1,10 +1,11 @@
 //! The table of phases, and the driver that runs it.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use super::backend::{self, Cpu, Generated, Settings};
-use super::code::{CompiledCode, Request};
+use super::code::{CompiledCode, Request, Tier};
 use super::host::Host;
 use super::ir::{self, Graph};
 use super::parser::{self, Methods};
@@ -15,7 +16,8 @@ use super::phases::{
 use super::remarks::{self, Remark};
 use super::schedule::Schedule;
 
-/// The phases in order. The driver canonicalizes after each that changes the graph.
+/// The phases in order. The driver canonicalizes after each that changes the graph. The economy tier runs only those
+/// that are required.
 const PHASES: &[Phase] = &[
     Phase::required("parse", Run::WithMethods(parser::parse)),
     Phase::optional("inline", Run::WithMethods(inline::run)),
@@ -24,26 +26,26 @@ const PHASES: &[Phase] = &[
     Phase::optional("read-elimination", Run::OnGraph(read_elimination::run)),
     Phase::optional("conditional-elimination", Run::OnGraph(conditional_elimination::run)),
     // With a constant counter, the indices of small arrays are constants too, as escape analysis needs.
-    Phase::optional("full-unroll", Run::OnGraph(loops::unroll::fully)),
+    Phase::for_loops("full-unroll", Run::OnGraph(loops::unroll::fully)),
     Phase::optional("escape-analysis", Run::OnGraph(escape::run)),
     Phase::optional("read-elimination", Run::Again(read_elimination::run)),
     Phase::optional("conditional-elimination", Run::Again(conditional_elimination::run)),
     Phase::optional("dead-stores", Run::OnGraph(dead_stores::run)),
     Phase::optional("lock-coarsening", Run::OnGraph(lock_coarsening::run)),
     // The loop phases that follow all look for what this one has made invariant.
-    Phase::optional("hoist", Run::OnGraph(loops::hoist::run)),
-    Phase::optional("unswitch", Run::OnGraph(loops::unswitch::run)),
-    Phase::optional("hoist", Run::Again(loops::hoist::run)),
-    Phase::optional("range-check-elimination", Run::OnGraph(loops::range_checks::run)),
+    Phase::for_loops("hoist", Run::OnGraph(loops::hoist::run)),
+    Phase::for_loops("unswitch", Run::OnGraph(loops::unswitch::run)),
+    Phase::for_loops("hoist", Run::Again(loops::hoist::run)),
+    Phase::for_loops("range-check-elimination", Run::OnGraph(loops::range_checks::run)),
     // After the phases that move guards to a loop's entry, for which a peeled loop has no state.
-    Phase::optional("peel", Run::OnGraph(loops::peel::run)),
+    Phase::for_loops("peel", Run::OnGraph(loops::peel::run)),
     Phase::optional("conditional-elimination", Run::Again(conditional_elimination::run)),
-    Phase::optional("vectorize", Run::WithVectors(loops::vectorize::run)),
+    Phase::for_loops("vectorize", Run::WithVectors(loops::vectorize::run)),
     // Remarks are read off the graph here: later phases would only hide what they are about.
     Phase::required("expand-boxes", Run::AfterRemarks(boxes::run)),
     Phase::optional("conditional-moves", Run::OnGraph(conditional_moves::run)),
-    Phase::optional("strength-reduction", Run::OnGraph(loops::strength::run)),
-    Phase::optional("partial-unroll", Run::OnGraph(loops::unroll::partially)),
+    Phase::for_loops("strength-reduction", Run::OnGraph(loops::strength::run)),
+    Phase::for_loops("partial-unroll", Run::OnGraph(loops::unroll::partially)),
     // Copies of a loop's body often load what the one before has stored.
     Phase::optional("read-elimination", Run::Again(read_elimination::run)),
     // Before lowering, which hides the base of an array access.
@@ -58,6 +60,8 @@ const PHASES: &[Phase] = &[
 struct Phase {
     name: &'static str,
     is_optional: bool,
+    /// Most graphs have no loop, and are spared the analysis that such a phase begins with.
+    is_about_loops: bool,
     run: Run,
 }
 
@@ -77,11 +81,15 @@ enum Run {
 
 impl Phase {
     const fn required(name: &'static str, run: Run) -> Phase {
-        Phase { name, is_optional: false, run }
+        Phase { name, is_optional: false, is_about_loops: false, run }
     }
 
     const fn optional(name: &'static str, run: Run) -> Phase {
-        Phase { name, is_optional: true, run }
+        Phase { name, is_optional: true, is_about_loops: false, run }
+    }
+
+    const fn for_loops(name: &'static str, run: Run) -> Phase {
+        Phase { is_about_loops: true, ..Phase::optional(name, run) }
     }
 }
 
@@ -110,7 +118,7 @@ impl Options {
     }
 }
 
-/// Why a method was not compiled.
+/// What a method has that the compiler does not handle.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Bailout(pub String);
 
@@ -120,9 +128,29 @@ impl From<&'static str> for Bailout {
     }
 }
 
-impl fmt::Display for Bailout {
+/// Why a method was not compiled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Error {
+    Bailout(Bailout),
+    /// The compiler is at fault: this phase has panicked, or has left a graph that is not well formed.
+    Fault {
+        phase: &'static str,
+        message: String,
+    },
+}
+
+impl From<Bailout> for Error {
+    fn from(bailout: Bailout) -> Error {
+        Error::Bailout(bailout)
+    }
+}
+
+impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.0)
+        match self {
+            Error::Bailout(Bailout(reason)) => out.write_str(reason),
+            Error::Fault { phase, message } => write!(out, "internal error in the phase {phase}: {message}"),
+        }
     }
 }
 
@@ -160,17 +188,37 @@ pub fn compile(
     request: Request,
     options: &Options,
     observer: &mut dyn Observer,
-) -> Result<CompiledCode, Bailout> {
+) -> Result<CompiledCode, Error> {
+    let mut phase = PHASES[0].name;
+    catch_unwind(AssertUnwindSafe(|| run_phases(host, request, options, observer, &mut phase))).unwrap_or_else(
+        |panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+            Err(Error::Fault { phase, message: message.unwrap_or("a panic").into() })
+        },
+    )
+}
+
+/// Keeps the name of the running phase in `current`.
+fn run_phases(
+    host: &dyn Host,
+    request: Request,
+    options: &Options,
+    observer: &mut dyn Observer,
+    current: &mut &'static str,
+) -> Result<CompiledCode, Error> {
     let mut graph = Graph::new(host, request);
     graph.findings = observer.wants_remarks().then(Vec::new);
     let methods = Methods::new(host, !options.disables("inline"));
     let settings = Settings { cpu: options.cpu, verify: options.verify, records_origins: observer.wants_origins() };
     let (mut schedule, mut generated, mut sizes) = (None, None, Vec::with_capacity(PHASES.len()));
-    for phase in PHASES.iter().filter(|phase| !(phase.is_optional && options.disables(phase.name))) {
+    let is_left_out = |phase: &Phase| request.tier == Tier::Economy || options.disables(phase.name);
+    for phase in PHASES.iter().filter(|phase| !(phase.is_optional && is_left_out(phase))) {
         let start = Instant::now();
+        *current = phase.name;
         match phase.run {
             Run::Again(_) if sizes.contains(&(phase.name, graph.id_limit())) => continue,
             Run::WithVectors(_) if !options.cpu.avx2 => continue,
+            _ if phase.is_about_loops && !graph.nodes().any(|node| graph.op(node) == ir::Op::LoopBegin) => {}
             Run::OnGraph(run) | Run::Again(run) | Run::WithVectors(run) => run(&mut graph),
             Run::AfterRemarks(run) => {
                 if graph.findings.is_some() {
@@ -201,8 +249,21 @@ pub fn compile(
             generated: generated.as_ref(),
         });
         if options.verify && generated.is_none() {
-            ir::verify(&graph).map_err(|fault| Bailout(format!("internal error: after {name}, {fault}")))?;
+            ir::verify(&graph).map_err(|message| Error::Fault { phase: name, message })?;
         }
     }
     Ok(generated.expect("the last phase generates code").code)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compiler::ir::testing::{ClassTree, empty_graph};
+
+    #[test]
+    fn a_panic_is_an_error_that_names_its_phase() {
+        // This host panics when it is asked for a method.
+        let error = compile(&ClassTree, empty_graph().request, &Options::default(), &mut ()).unwrap_err();
+        assert!(matches!(error, Error::Fault { phase: "parse", .. }), "{error}");
+    }
 }

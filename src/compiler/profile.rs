@@ -45,6 +45,15 @@ pub struct TypeProfile {
     pub saw_null: bool,
 }
 
+/// The addresses of a method's profile. [`abi`](super::abi) says what is there.
+#[derive(Clone, Debug)]
+pub struct Counters {
+    pub invocations: i32,
+    pub iterations: i32,
+    /// For each instruction that has a [`SiteProfile`], in order, its type profile or the first of its counts.
+    pub sites: Vec<(Bci, i32)>,
+}
+
 impl MethodProfile {
     pub fn has_failed(&self, bci: Bci, reason: DeoptReason) -> bool {
         self.failures.contains(&(bci, reason))

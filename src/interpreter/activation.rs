@@ -40,6 +40,26 @@ pub fn call(thread: &Thread, method: MethodRef, arguments: impl Iterator<Item = 
     run(thread, base, begin_call(thread, method, first))
 }
 
+/// As [`call`], for a method with plain arguments.
+#[inline(always)]
+pub fn call_plain(thread: &Thread, method: MethodRef, registers: [Slot; foreign::GENERAL_ARGUMENTS]) -> Result<Slot> {
+    thread.check_native_stack()?;
+    let (base, first) = (thread.frames.top(), thread.frames.free());
+    // SAFETY: the stack's reserve has room for any method's arguments.
+    unsafe { first.cast::<[Slot; _]>().write(registers) };
+    let started = match method.translation.get() {
+        Some(translation) if thread.frames.has_room(first) => {
+            begin_interpreting(thread, method, translation, first);
+            execute(thread, base)
+        }
+        _ => begin_call(thread, method, first),
+    };
+    match started {
+        Resumption::Returned(result) if thread.frames.top() == base => Ok(result),
+        other => run(thread, base, other),
+    }
+}
+
 /// Runs the frames above `base` until none is left.
 pub fn run(thread: &Thread, base: Option<Frame>, mut resumption: Resumption) -> Result<Slot> {
     loop {
@@ -67,13 +87,34 @@ impl From<Result<Slot>> for Resumption {
 
 /// Pushes a frame for the method, or makes the whole call if it is not to be interpreted. Nothing collects until the
 /// arguments have been taken over.
+#[inline(always)]
 pub(super) fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut Slot) -> Resumption {
     // SAFETY: callers pass the method's arguments, which stay where they are during the call.
     let values = unsafe { Arguments::new(method, arguments) };
-    let entry = method.entry.load(Acquire);
-    if entry != Method::INTERPRETED {
-        return call_compiled(thread, entry, values);
+    match method.entry.load(Acquire) {
+        Method::INTERPRETED => begin_uncompiled(thread, values),
+        entry if method.has_plain_arguments => {
+            // SAFETY: the entry is the method's, and the arguments are on the interpreter's stack.
+            finish_compiled(thread, method, unsafe { foreign::call_plain(thread, entry, method, arguments) })
+        }
+        entry => call_compiled(thread, entry, values),
     }
+}
+
+#[inline(always)]
+fn begin_interpreting(
+    thread: &Thread,
+    method: MethodRef,
+    translation: &Translation,
+    arguments: *mut Slot,
+) -> Resumption {
+    thread.frames.push(method, arguments).set_pc(translation.entry());
+    Resumption::Execute
+}
+
+#[inline(never)]
+fn begin_uncompiled(thread: &Thread, values: Arguments) -> Resumption {
+    let (method, arguments) = (values.method, values.start());
     if let Some(result) = routines::call(thread, values) {
         return Resumption::Returned(result);
     }
@@ -86,10 +127,8 @@ pub(super) fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut Slo
     match method.kind {
         MethodKind::Bytecode => match replacement(method) {
             Some(function) => call_native(thread, values, Some(function)).into(),
-            None => Translation::of(thread, method).map_or(Resumption::Threw, |translation| {
-                thread.frames.push(method, arguments).set_pc(&translation.code[0]);
-                Resumption::Execute
-            }),
+            None => Translation::of(thread, method)
+                .map_or(Resumption::Threw, |translation| begin_interpreting(thread, method, translation, arguments)),
         },
         MethodKind::Native => call_native(thread, values, binding(method).get().copied().flatten()).into(),
         MethodKind::Abstract | MethodKind::Conflict => throw_uncallable(thread, method).into(),
@@ -141,13 +180,17 @@ fn call_native(thread: &Thread, arguments: Arguments, function: Option<NativeFun
     result
 }
 
+#[inline(never)]
 fn call_compiled(thread: &Thread, entry: usize, arguments: Arguments) -> Resumption {
-    finish_compiled(thread, arguments.method, &foreign::Call::with(arguments), entry)
+    let method = arguments.method;
+    // SAFETY: the entry is the method's.
+    finish_compiled(thread, method, unsafe {
+        foreign::Call::with(arguments).make(thread, entry, method.id(), method.result)
+    })
 }
 
-fn finish_compiled(thread: &Thread, method: MethodRef, call: &foreign::Call, entry: usize) -> Resumption {
-    // SAFETY: the entry is compiled code for these arguments.
-    let result = unsafe { call.make(thread, entry, method.id(), method.result) };
+#[inline(always)]
+fn finish_compiled(thread: &Thread, method: MethodRef, result: Slot) -> Resumption {
     let returned = || thread.check_exception().map(|()| result.narrowed(method.result.on_stack())).into();
     thread.frames.resumption.take().unwrap_or_else(returned)
 }
@@ -157,11 +200,9 @@ fn finish_compiled(thread: &Thread, method: MethodRef, call: &foreign::Call, ent
 pub(super) fn check_entry(thread: &Thread, frame: Frame) -> Option<Resumption> {
     let method = frame.method();
     thread.poll();
-    let invocations = &frame.translation().profile.invocations;
     match tiering() {
-        _ if !invocations.is_due() => {}
         Some(tiering) => tiering.method_is_warm(thread, method),
-        None => invocations.check_after(u32::MAX),
+        None => frame.translation().profile.invocations.check_after(u32::MAX),
     }
     method.has_compiled_code().then(|| {
         thread.frames.pop(frame);
@@ -191,7 +232,8 @@ pub(super) fn check_loop(thread: &Thread, frame: Frame, may_replace: bool) -> Op
         thread.frames.pop(frame);
         let mut call = foreign::Call::default();
         call.push(Kind::Long, Slot(state.as_ptr() as u64));
-        finish_compiled(thread, method, &call, entry)
+        // SAFETY: the entry is code for this loop, which takes the state's address.
+        finish_compiled(thread, method, unsafe { call.make(thread, entry, method.id(), method.result) })
     })
 }
 

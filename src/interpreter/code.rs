@@ -196,6 +196,13 @@ impl Translation {
         }
     }
 
+    /// Its `Enter`.
+    #[inline(always)]
+    pub(super) fn entry(&self) -> &'static Code {
+        // SAFETY: a translation is never empty.
+        unsafe { self.code.get_unchecked(0) }
+    }
+
     pub(super) fn origin(&self, code: &Code) -> Origin {
         self.origins[(arena::address(code) - arena::address(&self.code[0])) as usize / size_of::<Code>()]
     }

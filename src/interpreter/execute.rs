@@ -175,7 +175,7 @@ pub(super) fn execute(thread: &Thread, base: Option<Frame>) -> Resumption {
                 match callee.translation.get() {
                     Some(translation) if !callee.has_compiled_code() && frames.has_room(arguments) => {
                         frame = frames.push(callee, arguments);
-                        pc = metadata!(Code, translation.code.as_ptr() as usize as u32);
+                        pc = translation.entry();
                         op = Op::Enter;
                         continue;
                     }

@@ -14,7 +14,7 @@ mod reference_maps;
 mod resume;
 mod translate;
 
-pub use activation::{Resumption, call, run};
+pub use activation::{Resumption, call, call_plain, run};
 pub use code::Translation;
 pub use frame::{Frame, FrameStack};
 pub use reference_maps::ReferenceMaps;

@@ -8,7 +8,7 @@ use crate::runtime::arena::{self, Arena, List};
 use crate::runtime::{Class, ClassRef};
 
 /// How many classes a type profile tells apart.
-const TYPE_ROWS: usize = 4;
+pub const TYPE_ROWS: usize = 4;
 
 #[derive(Default)]
 #[repr(C)]
@@ -25,7 +25,7 @@ impl Counter {
         bump(&self.count) >= self.next_check.load(Relaxed)
     }
 
-    pub(super) fn is_due(&self) -> bool {
+    pub fn is_due(&self) -> bool {
         self.get() >= self.next_check.load(Relaxed)
     }
 
@@ -70,7 +70,7 @@ pub struct TypeCells {
     pub others: AtomicU32,
     pub nulls: AtomicU32,
     /// A class and its count.
-    rows: [[AtomicU32; 2]; TYPE_ROWS],
+    pub rows: [[AtomicU32; 2]; TYPE_ROWS],
 }
 
 const TYPE_CELLS: usize = size_of::<TypeCells>() / size_of::<u32>();

@@ -32,7 +32,7 @@ pub fn push_resumed_frame(
     values.iter().enumerate().for_each(|(index, &value)| frame.set(Frame::operand(method, index), value));
     frame.set_locks_below(locks_below);
     frame.set_pc(match position {
-        Position::Entry => translation.code[0].next(),
+        Position::Entry => translation.entry().next(),
         Position::Before(bci) => prepare(frame, bci, values.len()),
         Position::Inside(bci) => translation.call_at(bci),
     });

@@ -1,6 +1,5 @@
 //! The queue of compilations, and the threads that work it off.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
@@ -10,10 +9,11 @@ use super::cache::Refusal;
 use super::host::VmHost;
 use super::observer::{self, Statistics, Watcher};
 use super::options::Mode;
+use super::queue::Queue;
 use super::{jit, log, policy};
-use crate::compiler::code::{OsrEntry, Request};
+use crate::compiler;
+use crate::compiler::code::{OsrEntry, Request, Tier};
 use crate::compiler::host::MethodId;
-use crate::compiler::{self, Bailout};
 use crate::interpreter::profile;
 use crate::report::{self, Event};
 use crate::runtime::exceptions::fatal;
@@ -21,7 +21,6 @@ use crate::runtime::unloading::{Census, is_unloaded};
 use crate::runtime::{MethodRef, Root, Thread, threads};
 
 const MOST_THREADS: usize = 4;
-const STALE: &str = "a class that was loaded meanwhile broke an assumption";
 const COMPILER_STACK: usize = 32 << 20;
 
 #[derive(Clone, Copy)]
@@ -29,20 +28,33 @@ pub struct Task {
     pub id: u32,
     pub method: MethodRef,
     pub osr: Option<OsrEntry>,
-    /// How many compilations of the method came before.
+    pub tier: Tier,
+    /// How many compilations of the method came before in this tier.
     pub attempt: u32,
     /// The profiles' events with a lower number had been recorded when the compilation began.
     pub events_known: u32,
 }
 
+impl Task {
+    /// A method has at most one task of each kind under way.
+    fn kind(&self) -> usize {
+        if self.osr.is_some() { 2 } else { self.tier as usize }
+    }
+
+    fn is_needless(&self) -> bool {
+        self.osr.is_none() && jit().cache.tier(self.method) >= Some(self.tier)
+    }
+}
+
 /// What the JIT remembers of a method.
 #[derive(Default)]
 pub struct History {
-    compilations: u32,
+    /// By tier.
+    compilations: [u32; 2],
     /// The entries that cannot be compiled. `None` is the method's own.
     refused: Vec<Option<OsrEntry>>,
-    /// Whether a task is queued or running: for the method's own entry, and for a loop's.
-    is_pending: [bool; 2],
+    /// Whether a task is queued or running, by its kind.
+    is_pending: [bool; 3],
     pub invocations_seen: u32,
     pub osr_searches: u32,
 }
@@ -56,7 +68,7 @@ pub struct Broker {
 
 #[derive(Default)]
 struct State {
-    queue: Vec<Task>,
+    queue: Queue,
     histories: FxHashMap<u32, History>,
     last_id: u32,
     threads: usize,
@@ -71,11 +83,10 @@ impl State {
         self.histories.entry(method.id()).or_default()
     }
 
-    /// Queued methods go on counting, so the hottest is the one that would gain the most.
-    fn take_hottest(&mut self) -> Option<Task> {
-        let hottest = (0..self.queue.len()).max_by_key(|&index| policy::heat(self.queue[index].method))?;
+    fn take_task(&mut self) -> Option<Task> {
+        let task = self.queue.pop()?;
         self.last_id += 1;
-        Some(Task { id: self.last_id, events_known: profile::next_event_number(), ..self.queue.swap_remove(hottest) })
+        Some(Task { id: self.last_id, events_known: profile::next_event_number(), ..task })
     }
 }
 
@@ -85,14 +96,14 @@ impl Broker {
     }
 
     /// Queues a compilation unless one is under way, and in batch mode waits for it.
-    pub fn request(&self, thread: &Thread, method: MethodRef, osr: Option<OsrEntry>) {
-        let (options, kind) = (&jit().options, usize::from(osr.is_some()));
+    pub fn request(&self, thread: &Thread, method: MethodRef, osr: Option<OsrEntry>, tier: Tier) {
+        let task = Task { id: 0, method, osr, tier, attempt: 0, events_known: 0 };
+        let (options, kind) = (&jit().options, task.kind());
         let mut state = self.state.lock();
         let history = state.history(method);
-        if !(history.is_pending[kind] || history.refused.contains(&osr) || osr.is_none() && method.has_compiled_code())
-        {
+        if !(history.is_pending[kind] || history.refused.contains(&osr) || task.is_needless()) {
             history.is_pending[kind] = true;
-            let task = Task { id: 0, method, osr, attempt: history.compilations, events_known: 0 };
+            let task = Task { attempt: history.compilations[tier as usize], ..task };
             state.watched += usize::from(Watcher::is_wanted(options, method));
             state.queue.push(task);
             self.task_arrived.notify_one();
@@ -114,15 +125,15 @@ impl Broker {
 
     fn work(&self, thread: &Thread) {
         loop {
-            thread.blocking(|| self.perform(thread, self.next_task()));
-            jit().cache.sweep(thread);
+            let outcome = thread.blocking(|| self.perform(thread, self.next_task()));
+            jit().cache.sweep(thread, outcome == Err(Failure::NoRoom));
         }
     }
 
     fn next_task(&self) -> Task {
         let mut state = self.state.lock();
         loop {
-            if let Some(task) = state.take_hottest() {
+            if let Some(task) = state.take_task() {
                 return task;
             }
             state.idle_threads += 1;
@@ -131,34 +142,40 @@ impl Broker {
         }
     }
 
-    fn perform(&self, thread: &Thread, task: Task) {
+    fn perform(&self, thread: &Thread, task: Task) -> Outcome {
         let options = &jit().options;
         let (compilation, method) = (task.id, report::Method(task.method));
-        report::emit(|| Event::CompilationStarted { compilation, method, osr: task.osr.map(|osr| osr.bci) });
+        report::emit(|| Event::CompilationStarted {
+            compilation,
+            method,
+            osr: task.osr.map(|osr| osr.bci),
+            tier: task.tier,
+        });
         let (started, mut watcher) = (Instant::now(), Watcher::new(options, &task));
         let outcome = compile_and_install(thread, task, &mut watcher);
         report::emit(|| match &outcome {
             &Ok((_, code_size)) => Event::CompilationInstalled { compilation, code_size },
-            Err(Failure::Stale) => Event::CompilationFailed { compilation, reason: STALE.into() },
-            Err(Failure::Permanent(reason)) => Event::CompilationFailed { compilation, reason: reason.clone() },
+            Err(failure) => Event::CompilationFailed { compilation, reason: failure.reason().into() },
         });
-        if let Err(Failure::Permanent(reason)) = &outcome {
-            log::compilation(&task, &format!("COMPILE SKIPPED: {reason}"));
-            observer::refused(task.method, reason);
+        if let Err(failure @ (Failure::NoRoom | Failure::Permanent(_))) = &outcome {
+            log::compilation(&task, &format!("COMPILE SKIPPED: {}", failure.reason()));
+            observer::refused(task.method, failure.reason());
         }
 
         let mut state = self.state.lock();
         state.statistics.add(watcher, started.elapsed(), outcome.as_ref().ok().copied());
         state.watched -= usize::from(Watcher::is_wanted(options, task.method));
         let history = state.history(task.method);
-        history.compilations += 1;
-        history.is_pending[usize::from(task.osr.is_some())] = false;
+        history.compilations[task.tier as usize] += 1;
+        history.is_pending[task.kind()] = false;
         match outcome {
             Ok(_) => {}
             Err(Failure::Stale) => policy::profile_again(&task),
+            Err(Failure::NoRoom) => policy::postpone(&task),
             Err(Failure::Permanent(_)) => history.refused.push(task.osr),
         }
         self.task_ended.notify_all();
+        outcome
     }
 
     pub fn report_uses(&self, census: &mut Census) {
@@ -174,7 +191,7 @@ impl Broker {
     pub fn forget_unloaded(&self, lost: &[Task]) {
         let mut state = self.state.lock();
         for task in lost {
-            let compilations = &mut state.history(task.method).compilations;
+            let compilations = &mut state.history(task.method).compilations[task.tier as usize];
             *compilations = compilations.saturating_sub(1);
         }
         state.histories.retain(|&method, _| !is_unloaded(method));
@@ -206,42 +223,56 @@ fn thread_limit() -> usize {
     *LIMIT
 }
 
+/// The sizes of the bytecode and of the machine code, if that was installed.
+type Outcome = Result<(usize, usize), Failure>;
+
+#[derive(PartialEq)]
 enum Failure {
-    /// Another try may succeed.
     Stale,
+    NoRoom,
+    /// Another try would fail too.
     Permanent(String),
 }
 
-/// Answers with the sizes of the bytecode and of the machine code.
-fn compile_and_install(thread: &Thread, task: Task, watcher: &mut Watcher) -> Result<(usize, usize), Failure> {
+impl Failure {
+    fn reason(&self) -> &str {
+        match self {
+            Failure::Stale => "a class that was loaded meanwhile broke an assumption",
+            Failure::NoRoom => "the code cache is full",
+            Failure::Permanent(reason) => reason,
+        }
+    }
+}
+
+fn compile_and_install(thread: &Thread, task: Task, watcher: &mut Watcher) -> Outcome {
     let options = &jit().options;
     let host = VmHost::new(thread, options, task.method);
-    let request = Request { method: MethodId(task.method.id()), osr: task.osr };
+    let request = Request { method: MethodId(task.method.id()), osr: task.osr, tier: task.tier };
     let settings = compiler::Options {
         cpu: if options.baseline_cpu { Default::default() } else { compiler::backend::Cpu::detect() },
         verify: options.verify_ir,
         disabled_phases: options.disabled_phases.clone(),
     };
-    let compiled = catch_unwind(AssertUnwindSafe(|| compiler::compile(&host, request, &settings, watcher)));
-    let compiled = compiled.unwrap_or_else(|_| {
-        // The panic may have come from inside an answer of the host.
-        thread.stop();
-        if options.verify_ir {
-            fatal(format_args!("the compiler failed on {}", task.method));
+    let compiled = compiler::compile(&host, request, &settings, watcher).map_err(|error| {
+        if let compiler::Error::Fault { .. } = error {
+            // A panic may have come from inside an answer of the host.
+            thread.stop();
+            if options.verify_ir {
+                fatal(format_args!("cannot compile {task}: {error}"));
+            }
+            eprintln!("jitvm: cannot compile {task}, which will run more slowly: {error}");
         }
-        Err(Bailout("internal error".into()))
+        Failure::Permanent(error.to_string())
     });
     let (mut constants, holds) = host.finish();
     let mut addresses = None;
-    let installed = compiled.map_err(|bailout| Failure::Permanent(bailout.0)).and_then(|code| {
-        match jit().cache.install(thread, task, &code, &mut constants, &holds) {
-            Ok(entry) => {
-                addresses = Some(entry..entry + code.bytes.len());
-                Ok((code.bytecode_size as usize, code.bytes.len()))
-            }
-            Err(Refusal::StaleAssumption) => Err(Failure::Stale),
-            Err(Refusal::Memory(error)) => Err(Failure::Permanent(error.to_string())),
+    let installed = compiled.and_then(|code| match jit().cache.install(thread, task, &code, &mut constants, &holds) {
+        Ok(entry) => {
+            addresses = Some(entry..entry + code.bytes.len());
+            Ok((code.bytecode_size as usize, code.bytes.len()))
         }
+        Err(Refusal::StaleAssumption) => Err(Failure::Stale),
+        Err(Refusal::NoRoom) => Err(Failure::NoRoom),
     });
     thread.running(|| constants.into_iter().for_each(Root::free));
     watcher.finish(addresses);

@@ -12,7 +12,7 @@ use super::broker::Task;
 use super::executable::ExecutableMemory;
 use super::frames::{self, CompiledFrame};
 use super::{hierarchy, log, stubs};
-use crate::compiler::code::{Assumption, CompiledCode, OsrEntry};
+use crate::compiler::code::{Assumption, CompiledCode, OsrEntry, Tier};
 use crate::heap::address_space::CODE;
 use crate::report::{self, Event};
 use crate::runtime::unloading::{Census, is_unloaded};
@@ -52,13 +52,13 @@ struct Installed {
 pub enum Refusal {
     /// A class was loaded during the compilation.
     StaleAssumption,
-    Memory(io::Error),
+    NoRoom,
 }
 
 impl Cache {
-    pub fn new() -> io::Result<Cache> {
-        let mut memory = ExecutableMemory::at(CODE)?;
-        assert_eq!(memory.add(&stubs::INTERPRETED_ENTRY)?.start, Method::INTERPRETED);
+    pub fn new(size: Option<usize>) -> io::Result<Cache> {
+        let mut memory = ExecutableMemory::at(CODE.start..CODE.start + size.unwrap_or(usize::MAX).min(CODE.len()))?;
+        assert_eq!(memory.add(&stubs::INTERPRETED_ENTRY).map(|entry| entry.start), Some(Method::INTERPRETED));
         let (installed, entrant, dependents) = Default::default();
         Ok(Cache(Mutex::new(Contents { memory, installed, entrant, dependents, retired_bytes: 0 })))
     }
@@ -88,7 +88,7 @@ impl Cache {
         if !code.assumptions.iter().all(hierarchy::holds) {
             return Err(Refusal::StaleAssumption);
         }
-        let memory = contents.memory.add(bytes).map_err(Refusal::Memory)?;
+        let memory = contents.memory.add(bytes).ok_or(Refusal::NoRoom)?;
         let blob = Blob::publish(memory.clone());
         for assumption in &code.assumptions {
             contents.dependents.entry(hierarchy::context(assumption).id()).or_default().push((task.id, *assumption));
@@ -99,14 +99,17 @@ impl Cache {
             Installed { task, blob, memory, code_size, constants, metadata, is_entrant: true, traps: 0 },
         );
         contents.entrant.entry(task.method.id()).or_default().push(task.id);
-        if task.osr.is_none() {
-            task.method.entry.store(blob.entry(), Release);
-        }
+        contents.update_entry(task.method);
         Ok(blob.entry())
     }
 
-    pub fn code_size(&self, method: MethodRef) -> Option<u32> {
-        self.0.lock().entrant(method).find(|code| code.task.osr.is_none()).map(|code| code.code_size)
+    pub fn optimized_size(&self, method: MethodRef) -> Option<u32> {
+        self.0.lock().best(method).filter(|code| code.task.tier == Tier::Optimizing).map(|code| code.code_size)
+    }
+
+    /// That of the code which a call of the method runs.
+    pub fn tier(&self, method: MethodRef) -> Option<Tier> {
+        method.has_compiled_code().then(|| self.0.lock().best(method).map(|code| code.task.tier))?
     }
 
     /// The method's code for each loop that has some. It stays valid until the calling thread next stops.
@@ -143,9 +146,9 @@ impl Cache {
         });
     }
 
-    /// Frees the retired code that no frame runs, once there is enough of it.
-    pub fn sweep(&self, thread: &Thread) {
-        if self.0.lock().retired_bytes < SWEEP_BYTES {
+    /// Frees the retired code that no frame runs, once there is enough of it or the cache `is_full`.
+    pub fn sweep(&self, thread: &Thread, is_full: bool) {
+        if self.0.lock().retired_bytes < if is_full { 1 } else { SWEEP_BYTES } {
             return;
         }
         thread.stop_the_world(|threads| {
@@ -198,6 +201,15 @@ impl Contents {
         self.entrant.get(&method.id()).into_iter().flatten().map(|id| &self.installed[id])
     }
 
+    /// Economy code stays behind optimized code, to take the calls again when that is retired.
+    fn best(&self, method: MethodRef) -> Option<&Installed> {
+        self.entrant(method).filter(|code| code.task.osr.is_none()).max_by_key(|code| code.task.tier)
+    }
+
+    fn update_entry(&self, method: MethodRef) {
+        method.entry.store(self.best(method).map_or(Method::INTERPRETED, |code| code.blob.entry()), Release);
+    }
+
     fn broken_by(&self, class: ClassRef) -> FxHashSet<u32> {
         let dependents = class.supertypes.iter().filter_map(|supertype| self.dependents.get(&supertype.id())).flatten();
         dependents.filter(|(_, assumption)| !hierarchy::allows(assumption, class)).map(|&(id, _)| id).collect()
@@ -227,9 +239,7 @@ impl Contents {
         let task = code.task;
         self.retired_bytes += code.memory.len();
         self.entrant.entry(task.method.id()).or_default().retain(|&other| other != id);
-        if task.osr.is_none() {
-            task.method.entry.store(Method::INTERPRETED, Release);
-        }
+        self.update_entry(task.method);
         super::policy::profile_again(&task);
         log::compilation(&task, "made not entrant");
         report::emit(|| Event::MadeNotEntrant { compilation: task.id });

@@ -6,21 +6,35 @@ use super::host::{class_of, method_of};
 use super::stress::Stress;
 use super::stubs::{Continuation, StubCall};
 use super::unwind::unwind;
-use crate::compiler::abi::{Location, RuntimeCall, argument_locations};
+use super::{jit, policy};
+use crate::compiler::abi::{GENERAL_ARGUMENTS, Location, RuntimeCall, argument_locations};
+use crate::compiler::code::{OsrEntry, Resume};
 use crate::compiler::host::{ClassId, MethodId};
 use crate::heap::Ref;
 use crate::interpreter::{self, Frame};
 use crate::runtime::exceptions::*;
-use crate::runtime::{Class, Slot, Thread, arrays, memory, monitor};
+use crate::runtime::{Class, MethodRef, Slot, Thread, arrays, memory, monitor};
 
 /// A call of a method that has no compiled code.
 pub fn interpret(call: StubCall) -> Continuation {
     count_for_stress(call);
     let method = method_of(MethodId(call.read(Location::General(0)).to()));
+    finish_java_call(call, call.thread.frames.top(), || match method.has_plain_arguments {
+        true => interpreter::call_plain(
+            call.thread,
+            method,
+            GENERAL_ARGUMENTS.map(|number| call.read(Location::General(number))),
+        ),
+        false => call_with_any_arguments(call, method),
+    })
+}
+
+#[inline(never)]
+fn call_with_any_arguments(call: StubCall, method: MethodRef) -> Result<Slot> {
     let kinds = method.argument_kinds.iter().copied();
     let arguments =
         argument_locations(kinds.clone()).zip(kinds).map(|(place, kind)| call.read(place).narrowed(kind.on_stack()));
-    finish_java_call(call, call.thread.frames.top(), || interpreter::call(call.thread, method, arguments))
+    interpreter::call(call.thread, method, arguments)
 }
 
 /// A call whose compiled frame has become interpreter frames, as many as the call number says.
@@ -47,6 +61,7 @@ fn caller(call: StubCall) -> CompiledFrame {
 }
 
 /// The call has a site, unless the interpreter made it.
+#[inline(always)]
 fn count_for_stress(call: StubCall) {
     if let Some(stress) = Stress::get() {
         CompiledFrame::of_stub(call.thread, call.registers).inspect(|&frame| stress.count_call(call.thread, frame));
@@ -55,8 +70,10 @@ fn count_for_stress(call: StubCall) {
 
 fn has_site(call: RuntimeCall) -> bool {
     use RuntimeCall::*;
-    matches!(call, Poll | NewInstance | NewArray | NewMultiArray | InitializeClass | MonitorEnter | Clone | Throw)
-        || call.exception_made().is_some()
+    matches!(
+        call,
+        Poll | Tick | NewInstance | NewArray | NewMultiArray | InitializeClass | MonitorEnter | Clone | Throw
+    ) || call.exception_made().is_some()
 }
 
 /// A failed guard.
@@ -77,11 +94,14 @@ pub fn runtime_call(call: StubCall) -> Continuation {
     if has_site(wanted) {
         count_for_stress(call);
     }
-    let perform = || perform(thread, wanted, first, second, call.return_slot().caller_sp());
+    let perform = || perform(call, wanted, first, second);
     match thread.with_exit(call.registers as usize, thread.frames.top(), perform) {
         Err(_) => unwind(call, wanted != RuntimeCall::InitializeClass),
         Ok(result) if call.return_slot().get() == super::stubs::invalidated_return() => {
             deoptimize(thread, caller(call), Cause::Returned { general: result, floating: result })
+        }
+        Ok(is_outgrown) if wanted == RuntimeCall::Tick && is_outgrown != Slot(0) => {
+            deoptimize(thread, caller(call), Cause::Outgrown)
         }
         Ok(result) => {
             context.call_arguments[0].set(result);
@@ -90,7 +110,21 @@ pub fn runtime_call(call: StubCall) -> Continuation {
     }
 }
 
-fn perform(thread: &Thread, call: RuntimeCall, first: Slot, second: Slot, caller_sp: usize) -> Result<Slot> {
+/// Consults the JIT as the interpreter would. Answers whether there is optimized code for the frame's loop.
+fn tick(thread: &Thread, frame: CompiledFrame) -> bool {
+    let state = frame.blob.state(frame.site).frames.pop().expect("a site has a frame");
+    let method = method_of(state.method);
+    if state.resume == Resume::Enter {
+        policy::consider_method(jit(), thread, method);
+        return false;
+    }
+    let entry = OsrEntry { bci: state.bci, locks: state.locks.len() as u16 };
+    let has_empty_stack = state.values.len() == usize::from(method.max_locals);
+    policy::consider_economy_loop(jit(), thread, method, has_empty_stack.then_some(entry))
+}
+
+fn perform(stub: StubCall, call: RuntimeCall, first: Slot, second: Slot) -> Result<Slot> {
+    let (thread, caller_sp) = (stub.thread, stub.return_slot().caller_sp());
     let class = |slot: Slot| class_of(ClassId(slot.to()));
     let object: Ref = first.to();
     // The code counts on the exception's class, so an error that has come in its place is thrown.
@@ -99,8 +133,11 @@ fn perform(thread: &Thread, call: RuntimeCall, first: Slot, second: Slot, caller
         false => thrown,
     };
     Ok(match call {
-        RuntimeCall::Poll if thread.is_beyond_native_limit(caller_sp) => return Err(thread.overflow()),
+        RuntimeCall::Poll | RuntimeCall::Tick if thread.is_beyond_native_limit(caller_sp) => {
+            return Err(thread.overflow());
+        }
         RuntimeCall::Poll => thread.poll_and_collect()?.into(),
+        RuntimeCall::Tick => thread.poll_and_collect().map(|_| tick(thread, caller(stub)))?.into(),
         RuntimeCall::NewWithoutCollecting => {
             let class = class(first);
             thread.allocate_without_collecting(class, class.is_array().then(|| second.to::<u32>() as usize)).into()

@@ -25,6 +25,8 @@ pub enum Cause {
     Returned { general: Slot, floating: Slot },
     /// Its call has thrown the pending exception.
     Threw { is_repeatable: bool },
+    /// It is economy code in a loop for which there is optimized code, and the interpreter is the way there.
+    Outgrown,
 }
 
 /// The frame is the innermost one that stays on the stack.
@@ -49,7 +51,9 @@ pub fn deoptimize(thread: &Thread, frame: CompiledFrame, cause: Cause) -> Contin
         }
         _ => None,
     };
-    report::emit(|| describe(frame, cause, state.trap));
+    if !matches!(cause, Cause::Outgrown) {
+        report::emit(|| describe(frame, cause, state.trap));
+    }
     if let Some((method, bci, event)) = failure {
         policy::speculation_failed(jit(), frame.blob, method_of(method), bci, event);
         if let Some(explanation) = &jit().explanation {
@@ -93,7 +97,9 @@ fn resumption(thread: &Thread, innermost: &Frame, cause: Cause) -> Resumption {
             thread.raise(general.to());
             Resumption::Threw
         }
-        (Resume::InCall | Resume::Throwing, Cause::Trap) => unreachable!("a guard's state is before an instruction"),
+        (Resume::InCall | Resume::Throwing, Cause::Trap | Cause::Outgrown) => {
+            unreachable!("the state of a guard or a poll is before an instruction")
+        }
         (Resume::Enter | Resume::Execute, _) => {
             thread.take_exception();
             Resumption::Execute

@@ -35,12 +35,11 @@ impl ExecutableMemory {
     }
 
     /// Copies `bytes` to the first place that has room.
-    pub fn add(&mut self, bytes: &[u8]) -> io::Result<Range<usize>> {
-        let room = self.free.take(bytes.len().next_multiple_of(GRANULE));
-        let room = room.ok_or_else(|| io::Error::other("the code cache is full"))?;
+    pub fn add(&mut self, bytes: &[u8]) -> Option<Range<usize>> {
+        let room = self.free.take(bytes.len().next_multiple_of(GRANULE))?;
         // SAFETY: the place is within the view, and was free, so nothing reads it.
         unsafe { ((self.writable + room.start - self.start) as *mut u8).copy_from(bytes.as_ptr(), bytes.len()) };
-        Ok(room)
+        Some(room)
     }
 
     /// Takes back what [`add`](Self::add) gave out, which no thread may run any more.
@@ -63,7 +62,7 @@ mod tests {
         let run = |code: &Range<usize>| unsafe { std::mem::transmute::<usize, extern "C" fn() -> u32>(code.start)() };
         let pieces = [1, 2, 3].map(|value| memory.add(&returning(value)).unwrap());
         assert_eq!(pieces.each_ref().map(run), [1, 2, 3]);
-        assert!(memory.add(&returning(4)).is_err());
+        assert!(memory.add(&returning(4)).is_none());
 
         [0, 2, 1].into_iter().for_each(|index| memory.remove(pieces[index].clone()));
         let whole = memory.add(&[&returning(5)[..], &[0; 2 * GRANULE]].concat()).unwrap();

@@ -11,7 +11,7 @@ use crate::classfile::{Access, Kind};
 use crate::compiler::abi::{Layout, Routine};
 use crate::compiler::code::Trap;
 use crate::compiler::host::*;
-use crate::compiler::profile::{MethodProfile, SiteProfile};
+use crate::compiler::profile::{Counters, MethodProfile, SiteProfile};
 use crate::heap::{self, ARRAY_BASE_OFFSET, Ref};
 use crate::interpreter::Translation;
 use crate::routines::{self, ROUTINES};
@@ -192,7 +192,7 @@ impl Host for VmHost<'_> {
                 writes: ROUTINES[usize::from(index)].writes,
             }),
             inlining: self.inline_hint(method),
-            compiled_size: method.has_compiled_code().then(|| jit().cache.code_size(method)).flatten(),
+            compiled_size: method.has_compiled_code().then(|| jit().cache.optimized_size(method)).flatten(),
         }
     }
 
@@ -206,6 +206,10 @@ impl Host for VmHost<'_> {
             }
             profile
         })
+    }
+
+    fn counters(&self, method: MethodId) -> Option<Counters> {
+        profiles::counters(method_of(method))
     }
 
     fn has_failed(&self, trap: Trap) -> bool {

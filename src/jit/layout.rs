@@ -4,6 +4,7 @@ use std::mem::offset_of;
 
 use crate::compiler::abi::{self, ClassLayout, Layout, ThreadLayout};
 use crate::heap::{self, Tlab, address_space, mark};
+use crate::interpreter::profile::{Counter, TypeCells};
 use crate::runtime::{Class, Method, Thread, mirror};
 
 const _: () = assert!(
@@ -15,6 +16,8 @@ const _: () = assert!(
         && abi::LOCKED == mark::LOCKED
         && abi::CONTENDED == mark::CONTENDED
         && abi::HASH_SHIFT == mark::HASH_SHIFT
+        && abi::COUNTER_LIMIT_OFFSET as usize == offset_of!(Counter, next_check)
+        && abi::FIRST_CLASS_OFFSET as usize == offset_of!(TypeCells, rows)
 );
 
 macro_rules! at {
@@ -37,6 +40,7 @@ pub fn layout() -> Layout {
             call_arguments: at!(Thread, context.call_arguments),
             runtime_stub: at!(Thread, context.stubs.runtime),
             deoptimize_stub: at!(Thread, context.stubs.deoptimize),
+            count_class_stub: at!(Thread, context.stubs.count_class),
             leaf_calls: at!(Thread, context.stubs.leaves),
         },
         class: ClassLayout {

@@ -6,10 +6,16 @@ use std::io::Write;
 use super::broker::Task;
 use super::jit;
 use super::options::Mode;
+use crate::compiler::code::Tier;
 use crate::compiler::dump::printable;
 
-/// The number that HotSpot gives its optimizing tier.
-const TIER: u32 = 4;
+/// HotSpot's numbers for code that profiles and for optimized code.
+fn level(tier: Tier) -> u32 {
+    match tier {
+        Tier::Economy => 3,
+        Tier::Optimizing => 4,
+    }
+}
 
 /// Writes a line to standard output at once. A reader that has gone away is no reason to stop the program.
 pub fn line(text: Arguments) {
@@ -24,20 +30,23 @@ pub fn compilation(task: &Task, remark: &str) {
 }
 
 pub fn heading(task: &Task, remark: &str) -> String {
-    let (jit, Task { id, method, osr, .. }) = (jit(), task);
+    let (jit, Task { id, method, osr, tier, .. }) = (jit(), task);
     let is_blocking = remark.is_empty() && (jit.options.batch || jit.options.mode == Mode::Compile);
     let flags =
         [(osr.is_some(), '%'), (method.is_synchronized(), 's'), (!method.handlers.is_empty(), '!'), (is_blocking, 'b')];
     let flags: String = flags.iter().map(|&(is_set, letter)| if is_set { letter } else { ' ' }).collect();
     let (milliseconds, size) = (jit.started.elapsed().as_millis(), method.code.len());
     let gap = if remark.is_empty() { "" } else { "   " };
-    format!("{milliseconds:7} {id:4} {flags:5} {TIER}       {task} ({size} bytes){gap}{remark}")
+    format!("{milliseconds:7} {id:4} {flags:5} {}       {task} ({size} bytes){gap}{remark}", level(*tier))
 }
 
-/// As in `Demo::main @ 2`, with the place where an on-stack replacement enters.
+/// As in `Demo::main @ 2`, with the place where an on-stack replacement enters. `{:#}` also marks economy code.
 impl fmt::Display for Task {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&printable(&self.method.to_string()))?;
+        if self.tier == Tier::Economy && out.alternate() {
+            out.write_str(" [economy]")?;
+        }
         self.osr.map_or(Ok(()), |osr| write!(out, " @ {}", osr.bci))
     }
 }

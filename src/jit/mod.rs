@@ -20,6 +20,7 @@ pub mod options;
 pub mod pattern;
 mod policy;
 mod profiles;
+mod queue;
 mod stress;
 mod stubs;
 mod unwind;
@@ -44,6 +45,7 @@ use crate::runtime::{ClassRef, MethodRef, Thread};
 
 struct Jit {
     options: Options,
+    has_economy_tier: bool,
     started: Instant,
     /// Nothing is compiled while the JDK boots.
     is_active: AtomicBool,
@@ -62,12 +64,20 @@ fn jit() -> &'static Jit {
 pub fn install(options: Options) -> io::Result<()> {
     options.announcements().iter().for_each(|command| log::line(format_args!("{command}")));
     if options.mode != options::Mode::Interpret {
-        let (cache, broker) = (cache::Cache::new()?, broker::Broker::default());
+        let (cache, broker) = (cache::Cache::new(options.code_cache_size)?, broker::Broker::default());
         if options.requests().next().is_some() {
             unloading::keep_metadata();
         }
         let explanation = (!options.explain.is_empty()).then(Default::default);
-        let jit = Jit { explanation, options, started: Instant::now(), is_active: false.into(), cache, broker };
+        let jit = Jit {
+            explanation,
+            has_economy_tier: options.has_economy_tier(),
+            options,
+            started: Instant::now(),
+            is_active: false.into(),
+            cache,
+            broker,
+        };
         services::set_tiering(JIT.get_or_init(|| jit));
     } else {
         observer::shortfalls::report_interpreted(&options);

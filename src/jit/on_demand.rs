@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 use super::observer::selected_methods;
 use super::{hierarchy, jit};
 use crate::classfile::bytecode::{self, Bci, Instruction};
+use crate::compiler::code::Tier;
 use crate::interpreter::Translation;
 use crate::runtime::{ClassRef, MethodRef, Result, Thread, resolve};
 
@@ -40,7 +41,7 @@ fn compile(thread: &Thread, method: MethodRef) -> bool {
         super::observer::refused(method, "its class fails to link; run the program to see the error");
     } else if Translation::try_of(method).is_ok() {
         prepare(thread, method);
-        jit().broker.request(thread, method, None);
+        jit().broker.request(thread, method, None, Tier::Optimizing);
     }
     method.has_compiled_code()
 }

@@ -12,6 +12,12 @@ pub struct Options {
     pub batch: bool,
     /// The invocations that make a method hot, if not the policy's own figure.
     pub threshold: Option<u32>,
+    /// Whether there may be an economy tier.
+    pub tiered: bool,
+    /// The invocations after which a method gets economy code, if not the policy's own figure.
+    pub economy_threshold: Option<u32>,
+    /// In bytes, if less than the address space has.
+    pub code_cache_size: Option<usize>,
     pub commands: Vec<CompileCommand>,
     /// Whether the commands go unannounced.
     pub quiet: bool,
@@ -47,6 +53,9 @@ impl Default for Options {
             mode: Mode::Mixed,
             batch: false,
             threshold: None,
+            tiered: true,
+            economy_threshold: None,
+            code_cache_size: None,
             commands: Vec::new(),
             quiet: false,
             compile: Vec::new(),
@@ -154,6 +163,14 @@ impl Options {
         self.mode != Mode::Interpret
             && (only.peek().is_none() || only.any(matches))
             && !self.patterns(Action::Exclude).any(matches)
+    }
+
+    /// Economy code is what a spare core makes for a program that runs as it pleases. Unless it is asked for, it is
+    /// not made for a user who steers compilations or looks into them.
+    pub fn has_economy_tier(&self) -> bool {
+        let is_inspected = self.requests().next().is_some() || self.print_inlining || self.print_assembly;
+        let is_steered = self.batch || self.threshold.is_some();
+        self.tiered && self.mode == Mode::Mixed && (self.economy_threshold.is_some() || !(is_inspected || is_steered))
     }
 
     /// As in HotSpot, what may not be compiled may not be inlined either.

@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::classfile::bytecode::{Bci, Instruction};
 use crate::compiler::code::DeoptReason;
 use crate::compiler::host::ClassId;
-use crate::compiler::profile::{MethodProfile, SiteProfile, TypeProfile};
+use crate::compiler::profile::{Counters, MethodProfile, SiteProfile, TypeProfile};
 use crate::interpreter::profile::{Event, Observed, TypeCells};
-use crate::runtime::MethodRef;
+use crate::runtime::{MethodRef, arena};
 
 /// The invocations and iterations after which what has not happened is not expected.
 const MATURITY: u32 = 50;
@@ -31,6 +31,16 @@ pub fn copy(method: MethodRef) -> MethodProfile {
         }
     }
     copy
+}
+
+pub fn counters(method: MethodRef) -> Option<Counters> {
+    let profile = method.translation.get()?.profile;
+    let sites = profile.sites(method.code).map(|(bci, _, observed)| match observed {
+        Observed::Counts(cells) => (bci, arena::address(&cells[0]) as i32),
+        Observed::Types(cells) => (bci, arena::address(cells) as i32),
+    });
+    let [invocations, iterations] = [&profile.invocations, &profile.iterations].map(|at| arena::address(at) as i32);
+    Some(Counters { invocations, iterations, sites: sites.collect() })
 }
 
 pub fn has_failed(method: MethodRef, bci: Bci, reason: DeoptReason) -> bool {

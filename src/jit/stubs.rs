@@ -1,4 +1,4 @@
-//! The ways from compiled code into the VM. Each stub saves every register, calls its Rust handler, restores them,
+//! The ways from compiled code into the VM. A stub saves the registers, calls its Rust handler, restores them,
 //! and then returns or continues where the handler says.
 
 use std::mem::offset_of;
@@ -6,6 +6,7 @@ use std::mem::offset_of;
 use super::frames::ReturnSlot;
 use super::{calls, layout, leaves};
 use crate::compiler::abi::Location;
+use crate::interpreter::profile::{TYPE_ROWS, TypeCells};
 use crate::runtime::services::Stubs;
 use crate::runtime::{Context, Slot, Thread};
 
@@ -78,15 +79,10 @@ impl Continuation {
 
 macro_rules! stub {
     ($name:ident, $handler:path $(, $prologue:literal)?) => {
-        #[unsafe(naked)]
-        unsafe extern "sysv64" fn $name() {
-            extern "sysv64" fn handle(thread: &'static Thread, registers: *mut Registers) -> bool {
-                let Continuation::Jump { sp, pc } = $handler(StubCall { thread, registers }) else { return false };
-                thread.context.resume_sp.set(sp);
-                thread.context.resume_pc.set(pc);
-                true
-            }
-            std::arch::naked_asm!(
+        stub!(
+            $name,
+            $handler,
+            save: [
                 $($prologue,)?
                 "sub rsp, {size}",
                 "mov [rsp], rax; mov [rsp + 8], rcx; mov [rsp + 16], rdx; mov [rsp + 24], rbx",
@@ -96,10 +92,9 @@ macro_rules! stub {
                 ".endr",
                 ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15",
                 "movq [rsp + {xmm} + 8 * \\n], xmm\\n",
-                ".endr",
-                "mov rdi, r15; mov rsi, rsp",
-                "call {handle}",
-                "test al, al",
+                ".endr"
+            ],
+            restore: [
                 "mov rax, [rsp]; mov rcx, [rsp + 8]; mov rdx, [rsp + 16]; mov rbx, [rsp + 24]",
                 "mov rbp, [rsp + 40]; mov rsi, [rsp + 48]; mov rdi, [rsp + 56]",
                 ".irp n, 8, 9, 10, 11, 12, 13, 14",
@@ -107,7 +102,25 @@ macro_rules! stub {
                 ".endr",
                 ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15",
                 "movq xmm\\n, [rsp + {xmm} + 8 * \\n]",
-                ".endr",
+                ".endr"
+            ]
+        );
+    };
+    ($name:ident, $handler:path, save: [$($save:literal),*], restore: [$($restore:literal),*]) => {
+        #[unsafe(naked)]
+        unsafe extern "sysv64" fn $name() {
+            extern "sysv64" fn handle(thread: &'static Thread, registers: *mut Registers) -> bool {
+                let Continuation::Jump { sp, pc } = $handler(StubCall { thread, registers }) else { return false };
+                thread.context.resume_sp.set(sp);
+                thread.context.resume_pc.set(pc);
+                true
+            }
+            std::arch::naked_asm!(
+                $($save,)*
+                "mov rdi, r15; mov rsi, rsp",
+                "call {handle}",
+                "test al, al",
+                $($restore,)*
                 "jnz 2f",
                 "add rsp, {size}",
                 "ret",
@@ -123,12 +136,50 @@ macro_rules! stub {
     };
 }
 
-stub!(interpreter, calls::interpret);
+// No register survives a Java call, so this one needs only the arguments and the result.
+stub!(
+    interpreter,
+    calls::interpret,
+    save: [
+        "sub rsp, {size}",
+        "mov [rsp], rax; mov [rsp + 8], rcx; mov [rsp + 16], rdx; mov [rsp + 48], rsi; mov [rsp + 56], rdi",
+        "mov [rsp + 64], r8; mov [rsp + 72], r9",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+        "movq [rsp + {xmm} + 8 * \\n], xmm\\n",
+        ".endr"
+    ],
+    restore: ["mov rax, [rsp]; movq xmm0, [rsp + {xmm}]"]
+);
 stub!(resume, calls::resume);
 stub!(runtime, calls::runtime_call);
 stub!(trap, calls::trap);
 // This one is returned to, so the return address is put back on the stack first.
 stub!(returned, calls::invalidated_return, "sub rsp, 8");
+
+/// Counts a class, or null for 0, in [`TypeCells`] as the interpreter does. It has no handler, since economy code comes
+/// here for every object that is not of the first class that its instruction saw.
+#[unsafe(naked)]
+unsafe extern "sysv64" fn count_class() {
+    std::arch::naked_asm!(
+        "push rax; push rcx; push rdx",
+        "mov eax, [r15 + {arguments}]; mov ecx, [r15 + {arguments} + 8]",
+        "lea edx, [rcx + {nulls}]",
+        "test eax, eax; jz 3f",
+        ".rept {rows}",
+        "add edx, 8",
+        "cmp [rdx - 4], eax; je 3f",
+        "cmp dword ptr [rdx - 4], 0; je 2f",
+        ".endr",
+        "mov edx, ecx; jmp 3f",
+        "2: mov [rdx - 4], eax",
+        "3: inc dword ptr [rdx]",
+        "pop rdx; pop rcx; pop rax",
+        "ret",
+        arguments = const offset_of!(Thread, context) + offset_of!(Context, call_arguments),
+        nulls = const offset_of!(TypeCells, nulls),
+        rows = const TYPE_ROWS,
+    )
+}
 
 /// What the return addresses of invalidated frames are replaced with.
 pub fn invalidated_return() -> usize {
@@ -136,8 +187,9 @@ pub fn invalidated_return() -> usize {
 }
 
 pub fn table() -> Stubs {
-    let [interpreter, runtime, deoptimize] = [interpreter, runtime, trap].map(|stub| stub as *const () as usize);
-    Stubs { interpreter, runtime, deoptimize, leaves: bytemuck::cast(leaves::table()) }
+    let [interpreter, runtime, deoptimize, count_class] =
+        [interpreter, runtime, trap, count_class].map(|stub| stub as *const () as usize);
+    Stubs { interpreter, runtime, deoptimize, count_class, leaves: bytemuck::cast(leaves::table()) }
 }
 
 /// The entry of every method without code: `jmp [r15 + interpreter]`. It goes through the thread, so that methods hold

@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 
 use super::milliseconds;
 use crate::classfile::bytecode::Bci;
+use crate::compiler::code::Tier;
 use crate::runtime::{MethodRef, text};
 
 /// A compilation is named by its number.
@@ -23,6 +24,7 @@ pub enum Event {
         method: Method,
         /// The loop header at which the code is entered, if not at the method's start.
         osr: Option<Bci>,
+        tier: Tier,
     },
     CompilationInstalled {
         compilation: u32,

@@ -14,6 +14,7 @@ use super::sources::{self, Sources};
 use super::timeline::Timeline;
 use super::{Event, Frame, Options, bytecode, milliseconds};
 use crate::classfile::bytecode::Bci;
+use crate::compiler::code;
 use crate::runtime::{MethodRef, arena, text};
 
 /// What the data may take in the page, and how much of that the hottest compilations get before all others have
@@ -63,6 +64,7 @@ struct Summary {
     id: u32,
     method: u32,
     osr: Option<Bci>,
+    tier: code::Tier,
     start: f64,
     end: Option<f64>,
     retired: Option<f64>,
@@ -104,9 +106,9 @@ impl Recording {
         let now = milliseconds(time);
         match event {
             Event::ClassLoaded { .. } => {}
-            Event::CompilationStarted { compilation: id, method, osr } => {
+            Event::CompilationStarted { compilation: id, method, osr, tier } => {
                 let method = self.list(method.0);
-                self.compilations.insert(id, Summary { id, method, osr, start: now, ..Summary::default() });
+                self.compilations.insert(id, Summary { id, method, osr, tier, start: now, ..Summary::default() });
             }
             Event::CompilationInstalled { compilation, code_size } => {
                 self.update(compilation, |summary| (summary.end, summary.code_size) = (Some(now), code_size));

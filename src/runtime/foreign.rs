@@ -16,10 +16,20 @@ pub struct SharedObject {
     pub initializers: List<MethodRef>,
 }
 
+/// How many arguments travel in general registers.
+pub const GENERAL_ARGUMENTS: usize = 6;
+
+/// Whether each of these arguments has the same number among a frame's slots as among the general registers.
+pub fn are_plain(kinds: &[Kind]) -> bool {
+    kinds.len() <= GENERAL_ARGUMENTS
+        && !kinds.iter().any(|kind| kind.is_floating())
+        && kinds.iter().rev().skip(1).all(|kind| kind.slots() == 1)
+}
+
 #[derive(Default)]
 #[repr(C)]
 struct Registers {
-    general: [Slot; 6],
+    general: [Slot; GENERAL_ARGUMENTS],
     xmm: [Slot; 8],
 }
 
@@ -34,6 +44,13 @@ pub struct Call {
 /// `rax` and `xmm0`.
 #[repr(C)]
 struct Returned(u64, f64);
+
+impl Returned {
+    #[inline(always)]
+    fn of(self, kind: Kind) -> Slot {
+        if kind.is_floating() { self.1.into() } else { self.0.into() }
+    }
+}
 
 impl Call {
     /// A call with just a method's own arguments.
@@ -68,10 +85,18 @@ impl Call {
     #[inline(always)]
     pub unsafe fn make(&self, thread: &Thread, target: usize, method: u32, result: Kind) -> Slot {
         // SAFETY: the caller's promise.
-        let Returned(general, xmm) =
-            unsafe { enter(thread, target, &self.registers, self.stack.as_ptr(), self.stack.len(), method) };
-        if result.is_floating() { xmm.into() } else { general.into() }
+        unsafe { enter(thread, target, &self.registers, self.stack.as_ptr(), self.stack.len(), method) }.of(result)
     }
+}
+
+/// As [`Call::make`], but loads the registers straight from the interpreter's stack.
+///
+/// # Safety
+/// `target` must be the code of `method`, and `arguments` its [plain](are_plain) arguments on that stack.
+#[inline(always)]
+pub unsafe fn call_plain(thread: &Thread, target: usize, method: MethodRef, arguments: *const Slot) -> Slot {
+    // SAFETY: the caller's promise. The stack's reserve holds the slots that fill the registers which go unused.
+    unsafe { enter(thread, target, arguments.cast(), std::ptr::null(), 0, method.id()) }.of(method.result)
 }
 
 /// Compiled code keeps no register, so the way back to this frame is kept in the thread.

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::arena::{self, Arena, Link, List};
 use super::resolve::CallLink;
-use super::{Class, ClassRef, globals, text};
+use super::{Class, ClassRef, foreign, globals, text};
 use crate::classfile::bytecode::{Bci, ExceptionHandler};
 use crate::classfile::flow::Body;
 use crate::classfile::{self, Access, Attribute, Constants, Kind, attribute, descriptor};
@@ -35,6 +35,8 @@ pub struct Method {
     pub hints: Hints,
     pub kind: MethodKind,
     pub result: Kind,
+    /// Whether its argument slots are just the [general registers](foreign::GENERAL_ARGUMENTS) of a compiled call.
+    pub has_plain_arguments: bool,
     pub dispatch: Dispatch,
     /// What [`crate::routines::index`] remembers.
     pub routine: AtomicU8,
@@ -159,6 +161,7 @@ impl Method {
             hints: Hints::empty(),
             kind,
             result: Kind::of(descriptor::result(descriptor)),
+            has_plain_arguments: foreign::are_plain(&kinds),
             dispatch: Dispatch::Direct,
             routine: 0.into(),
             binding: 0,

@@ -78,6 +78,7 @@ pub struct Stubs {
     pub interpreter: usize,
     pub runtime: usize,
     pub deoptimize: usize,
+    pub count_class: usize,
     /// One table, in rows because longer arrays have no default.
     pub leaves: [[usize; 32]; 3],
 }

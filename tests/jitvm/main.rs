@@ -15,4 +15,5 @@ mod report;
 mod snapshot;
 mod stress;
 pub mod support;
+mod tiering;
 mod tracing;

@@ -118,7 +118,7 @@ fn control_note(graph: &Graph, origin: Origin, instruction: &Instruction) -> Opt
         return match op {
             _ if !is_jump(instruction) || origin.part != Part::Body => None,
             Op::Guard { trap, .. } => Some(Note::Guard(trap)),
-            Op::Start | Op::Poll => Some(Note::Poll),
+            Op::Start | Op::Poll | Op::Tick(_) => Some(Note::Poll),
             _ => None,
         };
     }

@@ -287,6 +287,16 @@ pub enum Op {
         to: Id,
         temporary: Id,
     },
+    Tick {
+        counter: i32,
+        temporary: Id,
+    },
+    Count(i32),
+    CountClass {
+        profile: i32,
+        object: Id,
+        class: Id,
+    },
     MonitorEnter {
         object: Id,
         temporary: Id,

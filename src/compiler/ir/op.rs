@@ -85,6 +85,12 @@ pub enum Op {
     KeepAlive,
     /// The hint for a spin loop.
     Pause,
+    /// `[state]` Polls, counts an invocation or an iteration at this address, and tells the VM if that is due.
+    Tick(i32),
+    /// Adds one to the counter at this address.
+    Count(i32),
+    /// `[object]` Counts its class, or that it is null, in the type profile at this address.
+    CountClass { profile: i32, may_be_null: bool },
 
     // Floating values.
     /// A constant object is a load from its slot. The graph does not record the uses of constants.
@@ -275,13 +281,14 @@ impl Op {
             || self.has_state()
             || matches!(self, End | If | Switch(_) | Return | Leaf(_) | Load(_) | Store(_) | Atomic(..) | Address(_))
             || matches!(self, Fence { .. } | MonitorExit | KeepAlive | Pause | Anchor | Box(_) | Vector { .. })
+            || matches!(self, Count(_) | CountClass { .. })
     }
 
     /// Whether the last input is a state, or the absence of one.
     pub fn has_state(self) -> bool {
         use Op::*;
         matches!(self, Start | Throw | Deoptimize(_) | Invoke(_) | Call { .. } | Runtime(_) | Guard { .. } | Poll)
-            || matches!(self, LoopEntry | NewInstance { .. } | NewArray(_) | MonitorEnter)
+            || matches!(self, LoopEntry | NewInstance { .. } | NewArray(_) | MonitorEnter | Tick(_))
     }
 
     pub fn is_condition(self) -> bool {

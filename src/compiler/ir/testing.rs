@@ -19,7 +19,7 @@ pub struct ClassTree;
 pub const CLASSES: u32 = 7;
 
 pub fn empty_graph() -> Graph<'static> {
-    Graph::new(&ClassTree, Request { method: MethodId(1), osr: None })
+    Graph::new(&ClassTree, Request { method: MethodId(1), osr: None, tier: Default::default() })
 }
 
 /// An int or a long: often small, near a power of two or extreme.

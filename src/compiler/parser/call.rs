@@ -3,7 +3,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Context, Method, Methods, Parser, Step, Stop, intrinsics};
+use super::{Context, Method, Methods, Parser, Step, Stop, counting, intrinsics};
 use crate::classfile::descriptor;
 use crate::compiler::code::{Assumption, DeoptReason, Trap};
 use crate::compiler::host::{Dispatch, InlineHint};
@@ -123,7 +123,9 @@ impl<'a, 'h> Caller<'a, 'h> {
             _ => (info.code.len() <= TRIVIAL_SIZE && call.frequency > 0.0).then_some("trivial"),
         };
         match reason.filter(|_| self.methods.inlines && inlining_obstacle(&self.build, &callee).is_none()) {
-            Some(reason) if callee.blocks().is_ok() => self.inline(call, &arguments, reason),
+            Some(reason) if callee.blocks().is_ok() && !counting::keeps_own_frame(&self.build, &callee) => {
+                self.inline(call, &arguments, reason)
+            }
             _ => Ok(self.invoke(call, &arguments)),
         }
     }
@@ -164,6 +166,7 @@ impl<'a, 'h> Caller<'a, 'h> {
         let mut parser = Parser::new(self.build.reborrow(), self.methods, &callee, map, context);
         parser.frame.replay_state = self.site.before;
         parser.take_arguments(arguments);
+        parser.count_inlined_invocation();
         parser.lock_method();
         parser.run().map_err(Stop::Bailout)?;
         let Parser { returns, throws, .. } = parser;

@@ -13,6 +13,9 @@ use crate::compiler::profile::SiteProfile;
 
 /// A branch that ran fewer times than this says too little to leave one side out.
 const LEAST_EVIDENCE: u64 = 8;
+/// The places of a branch's counts in its profile.
+const TAKEN: usize = 0;
+const NOT_TAKEN: usize = 1;
 const UNBALANCED: Obstacle = "locks are not balanced";
 
 impl Parser<'_, '_> {
@@ -129,24 +132,31 @@ impl Parser<'_, '_> {
     }
 
     /// Jumps if the test holds, and otherwise goes on.
-    pub(super) fn branch(&mut self, test: Test, target: Bci) -> Step {
+    pub(super) fn branch(&mut self, test: Test, target: Bci, next: Bci) -> Step {
         let (taken, not_taken) = match self.method.profile().sites.get(&self.bci()) {
             Some(&SiteProfile::Branch { taken, not_taken }) => (u64::from(taken), u64::from(not_taken)),
             _ => (0, 0),
         };
-        if (taken == 0 || not_taken == 0) && self.build.known(test).is_none() && self.may_prune(taken + not_taken) {
+        let is_one_sided = (taken == 0 || not_taken == 0) && self.build.known(test).is_none();
+        if is_one_sided
+            && self.may_prune(taken + not_taken)
+            && self.may_leave_out(if taken == 0 { target } else { next })
+        {
             self.guard(test.negated_if(taken == 0), DeoptReason::Unreached)?;
-            return if taken == 0 { Ok(()) } else { self.go_to(target).and(Err(Stop::Unreachable)) };
+            self.count_way(if taken == 0 { NOT_TAKEN } else { TAKEN });
+            return if taken == 0 { Ok(()) } else { self.jump(target).and(Err(Stop::Unreachable)) };
         }
         let [jump, fall] = self.build.branch(test, share(taken, taken + not_taken, 2));
         if let Some(jump) = jump {
             self.detour(jump, |parser| {
                 parser.learn(test, jump);
-                parser.go_to(target)
+                parser.count_way(TAKEN);
+                parser.jump(target)
             })?;
         }
         self.build.control = fall.ok_or(Stop::Unreachable)?;
         self.learn(!test, self.build.control);
+        self.count_way(NOT_TAKEN);
         Ok(())
     }
 
@@ -158,7 +168,7 @@ impl Parser<'_, '_> {
         let key = self.frame.pop(Kind::Int);
         if let Some(key) = self.build.as_integer(key) {
             let case = switch.cases().find(|&(case, _)| i64::from(case) == key);
-            return self.go_to(case.map_or(switch.default, |(_, target)| target));
+            return self.take_case(switch, case.map_or(switch.default, |(_, target)| target));
         }
         let counts = match self.method.profile().sites.get(&self.bci()) {
             Some(SiteProfile::Switch(counts)) => counts.as_slice(),
@@ -172,12 +182,13 @@ impl Parser<'_, '_> {
         let total = target_counts.values().sum();
         // The successors are the targets in order, after a `None` for all that are left out.
         let prunes = self.may_prune(total);
-        let kept = |target| Some(target).filter(|target| !prunes || target_counts[target] > 0);
+        let kept =
+            |target| Some(target).filter(|target| !prunes || target_counts[target] > 0 || !self.may_leave_out(*target));
         let mut successors: Vec<Option<Bci>> = targets().map(kept).collect();
         successors.sort_unstable();
         successors.dedup();
         if let [Some(only)] = successors[..] {
-            return self.go_to(only);
+            return self.take_case(switch, only);
         }
         let number = |target| successors.partition_point(|&other| other < kept(target)) as u32;
         let default = number(switch.default);
@@ -190,7 +201,7 @@ impl Parser<'_, '_> {
             let count = target.map_or(0, |target| target_counts[&target]);
             self.build.control = self.build.append_begin(split, share(count, total, successors.len()));
             match target {
-                Some(target) => self.go_to(target)?,
+                Some(target) => self.take_case(switch, target)?,
                 None => self.detour(self.build.control, |parser| parser.deoptimize(DeoptReason::Unreached))?,
             }
         }

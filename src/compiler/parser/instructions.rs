@@ -57,9 +57,9 @@ impl Parser<'_, '_> {
                 let y = if against_zero { self.build.constant(zero) } else { self.frame.pop(kind) };
                 let x = self.frame.pop(kind);
                 let test = self.build.relation(condition, x, y);
-                self.branch(test, target)?;
+                self.branch(test, target, decoded.next)?;
             }
-            Goto(target) => self.go_to(target)?,
+            Goto(target) => self.jump(target)?,
             Jsr(_) | Ret(_) => unreachable!("the block map rejects subroutines"),
             Switch(switch) => self.switch(switch)?,
             Return(kind) => self.return_value(kind)?,
@@ -163,6 +163,12 @@ impl Parser<'_, '_> {
         if kind == InvokeKind::Interface && call.dispatch == Dispatch::Direct {
             let test = self.build.instance_of(arguments[0], TypeTest::subtype(call.named_class));
             self.guard(test, DeoptReason::Linkage)?;
+        }
+        match (kind, call.dispatch) {
+            (InvokeKind::Interface, _) | (_, Dispatch::Virtual(_) | Dispatch::Interface(_)) => {
+                self.count_class(arguments[0])
+            }
+            (_, Dispatch::Direct) => self.count_way(0),
         }
         // Speculating here, rather than in `Caller`, lets the frame learn the receiver's class.
         let mut call = CallSite {

@@ -12,7 +12,7 @@ use crate::classfile::bytecode::Bci;
 use crate::compiler::code::DeoptReason;
 use crate::compiler::host::{ClassId, Host, MethodId, MethodInfo};
 use crate::compiler::ir::Stamp;
-use crate::compiler::profile::{MethodProfile, SiteProfile, TypeProfile};
+use crate::compiler::profile::{Counters, MethodProfile, SiteProfile, TypeProfile};
 
 pub struct Methods<'h> {
     host: &'h dyn Host,
@@ -27,6 +27,7 @@ pub struct Method<'h> {
     pub(super) intrinsic: Option<Intrinsic>,
     host: &'h dyn Host,
     profile: OnceCell<MethodProfile>,
+    counters: OnceCell<Option<Counters>>,
     blocks: OnceCell<Result<BlockMap, Obstacle>>,
 }
 
@@ -45,6 +46,7 @@ impl<'h> Methods<'h> {
                 info,
                 host,
                 profile: OnceCell::new(),
+                counters: OnceCell::new(),
                 blocks: OnceCell::new(),
             }
         };
@@ -59,6 +61,10 @@ impl Method<'_> {
 
     pub fn profile(&self) -> &MethodProfile {
         self.profile.get_or_init(|| self.host.profile(self.id))
+    }
+
+    pub fn counters(&self) -> Option<&Counters> {
+        self.counters.get_or_init(|| self.host.counters(self.id)).as_ref()
     }
 
     pub fn blocks(&self) -> Result<&BlockMap, Obstacle> {

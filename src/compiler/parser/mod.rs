@@ -7,6 +7,7 @@
 mod blocks;
 mod call;
 mod checks;
+mod counting;
 mod flow;
 mod frame;
 mod instructions;
@@ -135,7 +136,7 @@ impl<'a, 'h> Parser<'a, 'h> {
         }
         self.take_arguments(&arguments);
         let state = self.state(Resume::Enter, 0, self.locals());
-        self.build.set_input(NodeId::START, 0, state);
+        self.poll_at_entry(state);
         self.lock_method();
     }
 

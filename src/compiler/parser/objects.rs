@@ -68,6 +68,7 @@ impl Parser<'_, '_> {
     pub(super) fn store_element(&mut self, kind: Kind) -> Step {
         let mut value = self.frame.pop(kind);
         let address = self.element_address()?;
+        self.count_class(address[0]);
         match kind {
             Kind::Reference if !self.build.object_stamp(value).is_null => self.check_element(address[0], value)?,
             Kind::Byte if self.build.integer_stamp(value).bits & !1 != 0 => {
@@ -117,7 +118,10 @@ impl Parser<'_, '_> {
 
     /// Guards that an object, which is not null, has the one class that the profile saw here, if there is one.
     pub(super) fn speculate_on_class(&mut self, object: NodeId) -> Step<NodeId> {
-        let Some(test) = self.method.only_class_at(self.bci()).map(TypeTest::exact) else { return Ok(object) };
+        let Some(test) = self.method.only_class_at(self.bci()).filter(|_| !self.is_economy()).map(TypeTest::exact)
+        else {
+            return Ok(object);
+        };
         if decide_by_type(test, self.build.object_stamp(object), self.build.host).is_some() {
             return Ok(object);
         }
@@ -129,10 +133,11 @@ impl Parser<'_, '_> {
     /// The operand of a type test, with what the profile says of it if the test needs that.
     fn pop_tested(&mut self, class: ClassId) -> Step<NodeId> {
         let (object, bci) = (self.frame.pop(Kind::Reference), self.bci());
+        self.count_class(object);
         let is_decided =
             decide_by_type(TypeTest::cast(class), self.build.object_stamp(object), self.build.host).is_some();
         let never_null = self.method.types_at(bci).is_some_and(|types| !types.saw_null && types.total() > 0);
-        if is_decided || !never_null || !self.method.trusts_profile(bci, DeoptReason::NullCheck) {
+        if is_decided || self.is_economy() || !never_null || !self.method.trusts_profile(bci, DeoptReason::NullCheck) {
             return Ok(object);
         }
         let test = !self.build.is_null(object);

@@ -4,7 +4,7 @@ use super::inline::bind_invoke;
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp;
 use crate::compiler::abi;
-use crate::compiler::code::{DeoptReason, Trap};
+use crate::compiler::code::{DeoptReason, Request, Tier, Trap};
 use crate::compiler::host::{Constant, Dispatch, MethodId};
 use crate::compiler::ir::Comparison::{Equal, Less, LessOrEqual};
 use crate::compiler::ir::{Access, Alias, Builder, Graph, Inputs, NodeId, ObjectStamp, Op, Stamp, Test, TypeTest};
@@ -204,8 +204,9 @@ fn lower_invoke(graph: &mut Graph, invoke: NodeId) {
         Some(table) => graph.value(Op::Read { kind: Kind::Int, offset }, &[table, anchor]),
         None => linked_method(graph, invoke, call.method).unwrap_or_else(|| graph.int(call.method.0 as i32)),
     };
-    let is_recursive =
-        call.dispatch == Dispatch::Direct && call.method == graph.request.method && graph.request.osr.is_none();
+    // Economy code goes through the method's entry, where better code will take its place.
+    let is_recursive = call.dispatch == Dispatch::Direct
+        && graph.request == Request { method: call.method, osr: None, tier: Tier::Optimizing };
     graph.insert_input(invoke, 0, method);
     graph.set_op(invoke, Op::Call { is_recursive });
 }

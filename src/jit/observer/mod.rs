@@ -17,6 +17,7 @@ use super::broker::Task;
 use super::host::method_of;
 use super::options::Action;
 use super::{Options, jit, log};
+use crate::compiler::code::Tier;
 use crate::compiler::remarks::Remark;
 use crate::compiler::schedule::Schedule;
 use crate::compiler::{Observer, PhaseReport, dump};
@@ -101,7 +102,8 @@ impl Observer for Watcher {
     }
 
     fn wants_remarks(&self) -> bool {
-        jit().explanation.is_some() || self.recorder.is_some()
+        // Economy code misses every optimization.
+        self.task.tier == Tier::Optimizing && (jit().explanation.is_some() || self.recorder.is_some())
     }
 
     fn remarks(&mut self, remarks: Vec<Remark>) {

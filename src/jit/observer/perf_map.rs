@@ -16,7 +16,7 @@ static MAP: LazyLock<Option<File>> = LazyLock::new(|| {
 });
 
 pub fn add(task: &Task, code: Range<usize>) {
-    let line = format!("{:x} {:x} {task}\n", code.start, code.len());
+    let line = format!("{:x} {:x} {task:#}\n", code.start, code.len());
     if let Some(Err(error)) = MAP.as_ref().map(|mut file| file.write_all(line.as_bytes())) {
         eprintln!("jitvm: cannot add {task} to the perf map: {error}.");
     }

@@ -22,6 +22,7 @@ function heading(compilation) {
   const near = all.filter((_, index) => Math.abs(index - all.indexOf(summary)) <= NEIGHBOURS);
   const facts = [
     samples > 0 && `ran for ${time(samples * sampleTime)} (${percent(samples, totalSamples)})`,
+    summary.tier === "economy" && "economy code, which profiles and is not optimized",
     summary.osr !== null && `entered at bytecode ${summary.osr}`,
     summary.end !== null && `compiled at ${time(summary.start)} in ${time(summary.end - summary.start)}`,
     summary.code_size > 0 && bytes(summary.code_size),

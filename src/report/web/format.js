@@ -81,7 +81,8 @@ export function fate(summary) {
 export function chip(summary, isCurrent = false) {
   const { key, text } = fate(summary);
   const entry = summary.osr === null ? "" : ` from the loop at bytecode ${summary.osr}`;
-  const title = `Compiled${entry} at ${time(summary.start)}; ${text}`;
+  const isEconomy = summary.tier === "economy";
+  const title = `Compiled${entry}${isEconomy ? " in the economy tier" : ""} at ${time(summary.start)}; ${text}`;
   const attributes = { class: `chip ${key}`, href: `#${summary.id}`, title, "aria-current": isCurrent && "page" };
-  return h("a", attributes, `#${summary.id}`, summary.osr !== null && " OSR");
+  return h("a", attributes, `#${summary.id}`, summary.osr !== null && " OSR", isEconomy && " economy");
 }

@@ -32,6 +32,7 @@
  * @property {number} id
  * @property {number} method
  * @property {number | null} osr
+ * @property {"economy" | "optimizing"} tier
  * @property {number} start
  * @property {number | null} end
  * @property {number | null} retired

@@ -15,7 +15,7 @@ const HOT: &str = "-Xbatch --verify-ir -XX:CompileThreshold=";
 const COMPILE_ONLY: &str = "-XX:CompileOnly=Fuzz*::*,java/lang/Object::*,java/lang/Math::*,java/lang/Number::*,\
     java/lang/Integer::*,java/lang/Long::*,java/lang/String::*,java/util/Arrays::*";
 
-pub const COMPILED_MODES: u64 = 6;
+pub const COMPILED_MODES: u64 = 7;
 
 /// The options for one of the ways to compile. The seed may add some that change what the later phases get to see.
 pub fn compiled_mode(number: u64, seed: u64) -> String {
@@ -25,6 +25,7 @@ pub fn compiled_mode(number: u64, seed: u64) -> String {
         2 => format!("-Xcomp --verify-ir -XX:CompileCommand=quiet {COMPILE_ONLY}"),
         3 => format!("{HOT}25 --stress=gc"),
         4 => format!("{HOT}12"),
+        5 => format!("{HOT}30 -XX:Tier3InvocationThreshold=2"),
         _ => format!("{HOT}20 --stress=gc,deopt:{seed}"),
     };
     let mut random = Rng::with_seed(seed);

@@ -260,6 +260,9 @@ impl<'a> Emitter<'a> {
             Op::Vector { kernel, ref inputs, index, to } => {
                 self.vector_loop(&self.graph.kernels[kernel as usize], inputs, index, to)
             }
+            Op::Tick { counter, temporary } => self.tick(counter, temporary),
+            Op::Count(counter) => self.count(counter),
+            Op::CountClass { profile, object, class } => self.count_class(profile, object, class),
             Op::MonitorEnter { object, temporary } => self.monitor_enter(object, temporary),
             Op::MonitorExit { object, temporary } => self.monitor_exit(object, temporary),
         }

@@ -5,12 +5,14 @@ use iced_x86::Code;
 use super::Emitter;
 use crate::classfile::Kind;
 use crate::compiler::abi::{
-    ARRAY_BASE_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, CONTENDED, LOCKED, MARK_OFFSET, REFERENCE_SHIFT, RuntimeCall,
+    ARRAY_BASE_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, CONTENDED, COUNTER_LIMIT_OFFSET, FIRST_CLASS_OFFSET, LOCKED,
+    MARK_OFFSET, REFERENCE_SHIFT, RuntimeCall,
 };
 use crate::compiler::backend::assembler::Width::{Byte, Dword, Qword};
 use crate::compiler::backend::assembler::{Alu, Condition, Gpr, Label, Memory, R15, RSP, Shift};
 use crate::compiler::backend::op::{Id, Source};
 use crate::compiler::host::ClassId;
+use crate::compiler::ir;
 
 /// A frame this large needs the poll at the entry, as its check for stack overflow.
 const LARGE_FRAME: u32 = 1024;
@@ -54,9 +56,13 @@ impl Emitter<'_> {
             return;
         }
         let (slow, done) = self.detour(|this| this.runtime(RuntimeCall::Poll, &[], None));
+        self.check_stack_limit(slow);
+        self.asm.bind(done);
+    }
+
+    fn check_stack_limit(&mut self, slow: Label) {
         self.asm.alu(Alu::Cmp, Qword, RSP, R15.at(self.layout.thread.stack_limit));
         self.asm.jump_if(Condition::Below, slow);
-        self.asm.bind(done);
     }
 
     pub(super) fn new_instance(&mut self, class: ClassId, size: u32, to: Id, temporary: Id) {
@@ -112,6 +118,41 @@ impl Emitter<'_> {
         self.asm.alu(Alu::Cmp, Dword, new_top, R15.at(self.layout.thread.tlab_end));
         self.asm.jump_if(Condition::Above, slow);
         self.asm.mov(Dword, R15.at(self.layout.thread.tlab_top), new_top);
+    }
+
+    pub(super) fn tick(&mut self, counter: i32, temporary: Id) {
+        let count = self.gpr(temporary);
+        let (slow, done) = self.detour(|this| this.runtime(RuntimeCall::Tick, &[], None));
+        self.asm.mov(Dword, count, Memory::absolute(counter));
+        self.asm.alu(Alu::Add, Dword, count, 1);
+        self.asm.mov(Dword, Memory::absolute(counter), count);
+        self.asm.alu(Alu::Cmp, Dword, count, Memory::absolute(counter + COUNTER_LIMIT_OFFSET));
+        self.asm.jump_if(Condition::AboveOrEqual, slow);
+        self.check_stack_limit(slow);
+        self.asm.bind(done);
+    }
+
+    pub(super) fn count(&mut self, counter: i32) {
+        self.asm.op(Code::Inc_rm32, Dword, &[Memory::absolute(counter).into()]);
+    }
+
+    pub(super) fn count_class(&mut self, profile: i32, object: Id, class: Id) {
+        let (object, class, thread) = (self.gpr(object), self.gpr(class), self.layout.thread);
+        let (slow, done) = self.detour(move |this| {
+            this.asm.mov(Dword, R15.at(thread.call_arguments), class);
+            this.asm.mov(Dword, R15.at(thread.call_arguments + 8), profile);
+            this.asm.call(R15.at(thread.count_class_stub));
+        });
+        if let ir::Op::CountClass { may_be_null: true, .. } = self.graph.op(self.node()) {
+            self.asm.mov(Dword, class, object);
+            self.asm.test(Dword, object, object);
+            self.asm.jump_if(Condition::Equal, slow);
+        }
+        self.asm.mov(Dword, class, field(object, CLASS_OFFSET));
+        self.asm.alu(Alu::Cmp, Dword, class, Memory::absolute(profile + FIRST_CLASS_OFFSET));
+        self.asm.jump_if(Condition::NotEqual, slow);
+        self.count(profile + FIRST_CLASS_OFFSET + 4);
+        self.asm.bind(done);
     }
 
     pub(super) fn monitor_enter(&mut self, id: Id, temporary: Id) {

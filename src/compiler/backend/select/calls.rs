@@ -120,6 +120,17 @@ impl Selector<'_> {
         }
     }
 
+    pub(super) fn tick(&mut self, counter: i32) {
+        let temporary = self.scratch();
+        self.add_site(Op::Tick { counter, temporary }, RegisterSet::EMPTY, Safepoint::Resumes);
+    }
+
+    pub(super) fn count_class(&mut self, profile: i32) {
+        let object = self.input(0);
+        let (object, class) = (self.register(object, Role::Use), self.scratch());
+        self.add(Op::CountClass { profile, object, class });
+    }
+
     /// A call with a handler ends its block.
     fn continue_after_call(&mut self) {
         if self.graph.successors(self.node).len() == 2 {

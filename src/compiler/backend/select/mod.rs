@@ -178,6 +178,9 @@ impl Selector<'_> {
             N::CurrentThread => self.current_thread(),
             N::Fence { is_full: true } => self.add(Op::Fence),
             N::Pause => self.add(Op::Pause),
+            N::Tick(counter) => self.tick(counter),
+            N::Count(counter) => self.add(Op::Count(counter)),
+            N::CountClass { profile, .. } => self.count_class(profile),
             N::KeepAlive => {
                 let object = self.value(graph.input(node, 0));
                 self.operand(object, Role::State, false, Hint::None);
