@@ -22,7 +22,7 @@ macro_rules! entry {
     (fn $name:ident = $function:expr) => {
         extern "C" fn $name(_env: usize, a: usize, b: usize, c: usize, d: usize, floating: f64) -> $crate::jdk::jni::boundary::Word {
             use $crate::jdk::jni::boundary::{Function, enter};
-            enter(|thread| Function::call($function, thread, [a, b, c, d], floating))
+            enter(|thread| Function::call($function, thread, &[a, b, c, d], floating))
         }
     };
 }
@@ -189,14 +189,14 @@ impl<T: ToC> ToC for Result<T> {
 }
 
 pub trait Function<Parameters> {
-    fn call(self, thread: &Thread, general: [usize; 4], floating: f64) -> Word;
+    fn call(self, thread: &Thread, general: &[usize], floating: f64) -> Word;
 }
 
 macro_rules! arities {
     ($(($($parameter:ident $index:literal),*))*) => {$(
-        impl<F: Fn(&Thread, $($parameter),*) -> R, R: ToC, $($parameter: FromC),*> Function<($($parameter,)*)> for F {
+        impl<F: FnOnce(&Thread, $($parameter),*) -> R, R: ToC, $($parameter: FromC),*> Function<($($parameter,)*)> for F {
             #[inline(always)]
-            fn call(self, thread: &Thread, _general: [usize; 4], _floating: f64) -> Word {
+            fn call(self, thread: &Thread, _general: &[usize], _floating: f64) -> Word {
                 self(thread, $(match $parameter::from_c(thread, Word { general: _general[$index], floating: _floating }) {
                     Ok(value) => value,
                     Err(_) => return Word::from_bits(R::FAILURE),

@@ -1,9 +1,10 @@
 //! Calls of Java methods from native code.
 
+use std::ffi::VaList;
+
 use smallvec::SmallVec;
 
-use super::boundary::{FromC, Word};
-use super::variadic::VaList;
+use super::boundary::Word;
 use crate::classfile::Kind;
 use crate::heap::Ref;
 use crate::jdk::natives::binding::NonNull;
@@ -15,19 +16,18 @@ pub trait ArgumentList {
     fn take(&mut self, kind: Kind) -> Slot;
 }
 
-impl FromC for VaList {
-    fn from_c(_: &Thread, word: Word) -> Result<VaList> {
-        // SAFETY: a `va_list` is passed as its address.
-        Ok(unsafe { (word.general as *const VaList).read() })
-    }
-}
-
-impl ArgumentList for VaList {
+impl ArgumentList for VaList<'_> {
+    /// C has promoted a float to a double, and what is narrower than an int to an int.
     fn take(&mut self, kind: Kind) -> Slot {
         // SAFETY: the trait's invariant.
-        let word = Word::from_bits(unsafe { VaList::take(self, kind.is_floating()) });
-        // C promotes a float to a double.
-        if kind == Kind::Float { (word.to_java(Kind::Double).to::<f64>() as f32).into() } else { word.to_java(kind) }
+        unsafe {
+            match kind {
+                Kind::Float => (self.next_arg::<f64>() as f32).into(),
+                Kind::Double => self.next_arg::<f64>().into(),
+                Kind::Long | Kind::Reference => Word::from_bits(self.next_arg::<usize>()).to_java(kind),
+                _ => Slot::from(self.next_arg::<i32>()).narrowed(kind),
+            }
+        }
     }
 }
 

@@ -1,17 +1,16 @@
 //! The symbols that the JDK's native libraries import from `libjvm.so`. All must exist for a library to load.
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{VaList, c_char, c_int, c_void};
 
 use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 
 use super::boundary::{Word, enter, unsupported};
-use super::variadic::VaList;
 use crate::runtime::stack;
 
 unsafe extern "C" {
-    fn vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, arguments: *mut VaList) -> c_int;
-    fn vfprintf(file: *mut libc::FILE, format: *const c_char, arguments: *mut VaList) -> c_int;
+    fn vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, arguments: VaList) -> c_int;
+    fn vfprintf(file: *mut libc::FILE, format: *const c_char, arguments: VaList) -> c_int;
 }
 
 /// Unlike C's, it answers -1 if the text does not fit.
@@ -20,7 +19,7 @@ unsafe extern "C" fn jio_vsnprintf(
     buffer: *mut c_char,
     size: usize,
     format: *const c_char,
-    arguments: *mut VaList,
+    arguments: VaList,
 ) -> c_int {
     // SAFETY: the caller keeps the contract of C's function.
     let length = unsafe { vsnprintf(buffer, size, format, arguments) };
@@ -28,17 +27,26 @@ unsafe extern "C" fn jio_vsnprintf(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn jio_vfprintf(file: *mut libc::FILE, format: *const c_char, arguments: *mut VaList) -> c_int {
+unsafe extern "C" fn jio_vfprintf(file: *mut libc::FILE, format: *const c_char, arguments: VaList) -> c_int {
     // SAFETY: the caller keeps the contract of C's function.
     unsafe { vfprintf(file, format, arguments) }
 }
 
-variadic!(#[unsafe(no_mangle)] fn jio_snprintf = jio_vsnprintf, 3, "rcx");
-variadic!(#[unsafe(no_mangle)] fn jio_fprintf = jio_vfprintf, 2, "rdx");
+#[unsafe(no_mangle)]
+unsafe extern "C" fn jio_snprintf(buffer: *mut c_char, size: usize, format: *const c_char, arguments: ...) -> c_int {
+    // SAFETY: the caller keeps the contract of C's function.
+    unsafe { jio_vsnprintf(buffer, size, format, arguments) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn jio_fprintf(file: *mut libc::FILE, format: *const c_char, arguments: ...) -> c_int {
+    // SAFETY: the caller keeps the contract of C's function.
+    unsafe { vfprintf(file, format, arguments) }
+}
 
 #[unsafe(export_name = "JVM_NanoTime")]
 extern "C" fn nano_time() -> i64 {
-    crate::jdk::natives::system::nano_time()
+    crate::runtime::threads::nano_time()
 }
 
 #[unsafe(export_name = "JVM_ActiveProcessorCount")]

@@ -5,8 +5,6 @@
 
 #[macro_use]
 mod boundary;
-#[macro_use]
-mod variadic;
 
 mod arrays;
 mod calls;

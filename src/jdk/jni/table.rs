@@ -1,13 +1,13 @@
 //! The table of JNI functions.
 
+use std::ffi::VaList;
 use std::mem::offset_of;
 use std::sync::LazyLock;
 
 use jni_sys::JNINativeInterface_;
 
-use super::boundary::write_out;
+use super::boundary::{Function, Word, enter, write_out};
 use super::calls::{self, Values};
-use super::variadic::VaList;
 use super::{arrays, classes, invocation, linking, references, strings, throwing};
 use crate::heap::Ref;
 use crate::jdk::natives::binding::NonNull;
@@ -31,9 +31,14 @@ pub fn env() -> usize {
 
 /// The three ways to pass arguments to one function, in the table's order: variadic, `V` and `A`.
 macro_rules! call_forms {
-    ($function:ident, $fixed:literal, $register:literal) => {{
-        entry!(fn with_list = calls::$function::<VaList>);
-        variadic!(fn with_dots = with_list, $fixed, $register);
+    ($function:ident($($fixed:ident),*)) => {{
+        unsafe extern "C" fn with_dots(env: usize, $($fixed: usize,)* list: ...) -> Word {
+            with_list(env, $($fixed,)* list)
+        }
+        extern "C" fn with_list(_env: usize, $($fixed: usize,)* list: VaList) -> Word {
+            let call = |thread: &Thread, $($fixed),*| calls::$function(thread, $($fixed,)* list);
+            enter(|thread| Function::call(call, thread, &[$($fixed),*], 0.0))
+        }
         [with_dots as *const () as usize, with_list as *const () as usize, entry!(calls::$function::<Values>)]
     }};
 }
@@ -43,11 +48,15 @@ fn functions() -> Table {
     let mut fill = |first: usize, last: usize, forms: &[usize]| {
         table[first..=last].iter_mut().zip(forms.iter().cycle()).for_each(|(place, &form)| *place = form);
     };
-    fill(index!(NewObject), index!(NewObjectA), &call_forms!(new_object, 3, "rcx"));
-    let invoke = call_forms!(invoke, 3, "rcx");
+    fill(index!(NewObject), index!(NewObjectA), &call_forms!(new_object(class, constructor)));
+    let invoke = call_forms!(invoke(receiver, method));
     fill(index!(CallObjectMethod), index!(CallVoidMethodA), &invoke);
     fill(index!(CallStaticObjectMethod), index!(CallStaticVoidMethodA), &invoke);
-    fill(index!(CallNonvirtualObjectMethod), index!(CallNonvirtualVoidMethodA), &call_forms!(invoke_directly, 4, "r8"));
+    fill(
+        index!(CallNonvirtualObjectMethod),
+        index!(CallNonvirtualVoidMethodA),
+        &call_forms!(invoke_directly(receiver, class, method)),
+    );
 
     /// Each row gives a function to some entries, or to ranges of them.
     macro_rules! rows {
