@@ -5,6 +5,7 @@
 pub mod classfile;
 pub mod cli;
 pub mod compiler;
+pub mod faults;
 pub mod heap;
 pub mod interpreter;
 pub mod jdk;

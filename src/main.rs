@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use jitvm::cli::{self, Command, Launch};
-use jitvm::{jdk, jit, report};
+use jitvm::{faults, jdk, jit, report};
 
 fn main() -> ExitCode {
     let written = match cli::parse(std::env::args_os().skip(1)) {
@@ -18,6 +18,7 @@ fn main() -> ExitCode {
 /// Returns only if the VM cannot start.
 fn run(launch: Launch) -> cli::Error {
     launch.notices.iter().for_each(|notice| _ = writeln!(io::stderr(), "{notice}"));
+    faults::install();
     if let Err(error) = report::install(launch.report, jit::locate) {
         return cli::Error::new(error.to_string(), "Name a file in a folder that exists and that you may write to.");
     }

@@ -4,7 +4,7 @@ use super::manual::{self, Shell};
 use super::settings::{Settings, Target};
 use super::values::{self, Value};
 use super::{Error, VERSION};
-use crate::jdk::options::Query;
+use crate::jdk::options::{DIRECT_MEMORY, Query};
 use crate::jit::options::{Action, Mode};
 
 type Apply = fn(&mut Settings, Value) -> Result<(), Error>;
@@ -118,7 +118,7 @@ pub static SECTIONS: &[Section] = &[
         joined("-XX:MaxRAM=", "SIZE", "the memory that this is a share of",
             |s, size| size.size(values::MAX_HEAP).map(|size| s.vm.memory = size)),
         joined("-XX:MaxDirectMemorySize=", "SIZE", "the limit on direct buffers",
-            |s, size| s.set_property("sun.nio.MaxDirectMemorySize", size.part(&size.bytes()?.to_string()))),
+            |s, size| s.set_property(DIRECT_MEMORY, size.part(&size.bytes()?.to_string()))),
         joined("-Xss", "SIZE", "a thread's stack", |s, size| size.size(values::STACK).map(|size| s.vm.stack_size = size)),
         joined("-XX:ThreadStackSize=", "KILOBYTES", "the same",
             |s, size| size.kilobytes(values::STACK).map(|size| s.vm.stack_size = size)),

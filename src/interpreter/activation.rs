@@ -116,7 +116,7 @@ fn begin_interpreting(
 fn begin_uncompiled(thread: &Thread, values: Arguments) -> Resumption {
     let (method, arguments) = (values.method, values.start());
     if let Some(result) = routines::call(thread, values) {
-        return Resumption::Returned(result);
+        return thread.check_fault().map(|()| result).into();
     }
     if !thread.frames.has_room(arguments) {
         thread.overflow();
@@ -191,7 +191,8 @@ fn call_compiled(thread: &Thread, entry: usize, arguments: Arguments) -> Resumpt
 
 #[inline(always)]
 fn finish_compiled(thread: &Thread, method: MethodRef, result: Slot) -> Resumption {
-    let returned = || thread.check_exception().map(|()| result.narrowed(method.result.on_stack())).into();
+    let checked = || thread.check_exception().and_then(|()| thread.check_fault());
+    let returned = || checked().map(|()| result.narrowed(method.result.on_stack())).into();
     thread.frames.resumption.take().unwrap_or_else(returned)
 }
 

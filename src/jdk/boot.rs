@@ -72,6 +72,7 @@ pub fn join_group(thread: &Thread, group: Ref, name: &str, is_daemon: bool) -> R
     let group = thread.handle(group);
     construct_own_object(thread, group.get(), name)?;
     DAEMON.set(thread.object(), is_daemon);
+    runtime::census::arrive(thread.object());
     add_to_group(thread, group.get(), thread.object())
 }
 

@@ -66,7 +66,7 @@ pub fn references_are_pending() {
     }
 }
 
-/// The handler of the signals that Java code has asked for.
+/// The handler of the signals that Java code has asked for, and of SIGQUIT.
 pub extern "C" fn on_signal(number: libc::c_int) {
     PENDING_SIGNALS.fetch_or(1 << (number - 1), AcqRel);
     notify();
@@ -107,7 +107,10 @@ fn handle(thread: &Thread, wakes_threads: bool, signals: u64) {
         thread.ignoring(threads::start(thread, deferred.get(), &name(deferred.get())));
     }
     for number in (1..=u64::BITS).filter(|number| signals >> (number - 1) & 1 != 0) {
-        thread.ignoring(DISPATCH.call(thread, &[number.into()]));
+        match number as libc::c_int {
+            libc::SIGQUIT => super::thread_dump::print(thread),
+            _ => _ = thread.ignoring(DISPATCH.call(thread, &[number.into()])),
+        }
     }
     threads::make_dormant(thread.object());
 }

@@ -52,7 +52,12 @@ pub fn launch(jdk: Jdk, options: Options, hooks: Hooks) -> io::Result<Infallible
     jdk.release.make_current();
     let options = &LAUNCH.get_or_init(|| Launch { jdk, options, hooks }).options;
     natives::signal::survive_failed_writes();
+    if !options.leaves_signals {
+        natives::signal::dump_threads_on_quit();
+    }
     natives::management::start();
+    library::LOGS_CLASSES.store(options.verbose_class, Relaxed);
+    library::LOGS_COLLECTIONS.store(options.verbose_gc, Relaxed);
     services::set_library(&library::BootLibrary);
     if let Some(size) = options.stack_size {
         threads::DEFAULT_STACK_SIZE.store(size, Relaxed);

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 use std::io::Write;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
 use super::launcher::{self, options};
 use super::natives::{self, module};
@@ -14,7 +14,12 @@ use crate::report::{self, Event};
 use crate::runtime::exceptions::describe_loader;
 use crate::runtime::resolve::CallLink;
 use crate::runtime::services::{Library, NativeFunction};
-use crate::runtime::{ClassRef, MethodRef, Result, Slot, Thread, mirror, text};
+use crate::runtime::{ClassRef, MethodRef, Result, Slot, Thread, globals, mirror, text};
+
+/// They start as `-verbose` says, and the program may change them.
+pub static LOGS_CLASSES: AtomicBool = AtomicBool::new(false);
+pub static LOGS_COLLECTIONS: AtomicBool = AtomicBool::new(false);
+pub static UNLOADED_CLASSES: AtomicU64 = AtomicU64::new(0);
 
 pub struct BootLibrary;
 
@@ -36,28 +41,30 @@ impl Library for BootLibrary {
     }
 
     fn class_defined(&self, class: ClassRef) {
+        globals().defined_classes.fetch_add(1, Relaxed);
         report::emit(|| Event::ClassLoaded { class: class.to_string(), source: source(class) });
-        if options().verbose_class {
+        if LOGS_CLASSES.load(Relaxed) {
             log(format_args!("[class,load] {class} source: {}", source(class)));
         }
     }
 
     fn class_unloaded(&self, class: ClassRef) {
         jni::unbind(class);
-        if options().verbose_class {
+        UNLOADED_CLASSES.fetch_add(1, Relaxed);
+        if LOGS_CLASSES.load(Relaxed) {
             log(format_args!("[class,unload] unloading class {class}"));
         }
     }
 
     fn collected(&self, report: &Report) {
         static COUNT: AtomicU32 = AtomicU32::new(0);
-        natives::management::record_collection(report);
+        natives::management::memory::record_collection(report);
         let &Report { kind, duration: pause, bytes_before, bytes_after, .. } = report;
         report::emit(|| Event::Collected { is_full: kind != CollectionKind::Young, pause, bytes_before, bytes_after });
         if report.references_pending {
             dispatcher::references_are_pending();
         }
-        if options().verbose_gc {
+        if LOGS_COLLECTIONS.load(Relaxed) {
             let (number, millis) = (COUNT.fetch_add(1, Relaxed), report.duration.as_secs_f64() * 1e3);
             let kind = if report.kind == CollectionKind::Young { "Young" } else { "Full" };
             let [before, after, capacity] = [report.bytes_before, report.bytes_after, report.capacity].map(|n| n >> 20);

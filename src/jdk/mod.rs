@@ -18,6 +18,7 @@ mod properties;
 mod queries;
 pub mod reflect;
 mod snapshot;
+mod thread_dump;
 
 pub use launcher::{Hooks, launch};
 pub use locate::Jdk;

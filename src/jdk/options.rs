@@ -7,6 +7,7 @@ use std::path::PathBuf;
 pub const OPTION_VARIABLES: [&str; 3] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
 /// The property with the folders and jars of `-Xbootclasspath/a`.
 pub const BOOT_PATH: &str = "jdk.boot.class.path.append";
+pub const DIRECT_MEMORY: &str = "sun.nio.MaxDirectMemorySize";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {

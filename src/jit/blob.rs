@@ -13,6 +13,7 @@ use crate::compiler::abi::Location;
 use crate::compiler::code::{CompiledCode, Frame, OnException, Trap, VirtualObject};
 use crate::compiler::host::MethodId;
 use crate::heap::address_space::CODE;
+use crate::runtime::MethodRef;
 use crate::runtime::stack::JavaFrame;
 
 const HEADER_SIZE: usize = 64;
@@ -29,6 +30,7 @@ static OWNERS: [AtomicU32; (CODE.end - CODE.start) / GRANULE] = [const { AtomicU
 #[repr(C)]
 struct Header {
     id: u32,
+    method: u32,
     frame_size: u32,
     /// The offsets at which the sites, positions, stack maps and packed data start, and at which the last ends.
     bounds: [u32; 5],
@@ -68,7 +70,7 @@ pub struct SiteState {
 pub struct Blob(usize);
 
 /// The bytes of a blob, which work at any address that is a multiple of 64.
-pub fn pack(id: u32, code: &CompiledCode) -> Vec<u8> {
+pub fn pack(id: u32, method: MethodRef, code: &CompiledCode) -> Vec<u8> {
     let (mut maps, mut packed) = (Vec::new(), Vec::new());
     let positions = code.frames.iter().map(|frame| Position {
         method: frame.method.0,
@@ -100,7 +102,8 @@ pub fn pack(id: u32, code: &CompiledCode) -> Vec<u8> {
         bytes.extend_from_slice(part);
         bytes.len() as u32
     });
-    bytes[..size_of::<Header>()].copy_from_slice(bytes_of(&Header { id, frame_size: code.frame_size, bounds }));
+    let header = Header { id, method: method.id(), frame_size: code.frame_size, bounds };
+    bytes[..size_of::<Header>()].copy_from_slice(bytes_of(&header));
     bytes
 }
 
@@ -158,6 +161,10 @@ impl Blob {
         self.header().id
     }
 
+    pub fn method(self) -> MethodRef {
+        method_of(MethodId(self.header().method))
+    }
+
     pub fn entry(self) -> usize {
         self.0 + HEADER_SIZE
     }
@@ -168,12 +175,16 @@ impl Blob {
     }
 
     #[inline]
+    pub fn find_site(self, return_address: usize) -> Option<&'static Site> {
+        let (sites, offset) = (self.table::<Site>(0), return_address.wrapping_sub(self.entry()) as u32);
+        sites.binary_search_by_key(&offset, |site| site.offset).ok().map(|index| &sites[index])
+    }
+
+    #[inline]
     pub fn site(self, return_address: usize) -> &'static Site {
-        let (sites, offset) = (self.table::<Site>(0), (return_address - self.entry()) as u32);
-        match sites.binary_search_by_key(&offset, |site| site.offset) {
-            Ok(index) => &sites[index],
-            Err(_) => panic!("compilation {} has no site at offset {offset:#x}", self.id()),
-        }
+        self.find_site(return_address).unwrap_or_else(|| {
+            panic!("compilation {} has no site at offset {:#x}", self.id(), return_address - self.entry())
+        })
     }
 
     fn positions(self, site: &Site) -> impl Iterator<Item = &'static Position> + use<> {

@@ -91,6 +91,10 @@ impl State {
 }
 
 impl Broker {
+    pub fn compile_time(&self) -> std::time::Duration {
+        self.state.lock().statistics.time
+    }
+
     pub fn with_history<T>(&self, method: MethodRef, work: impl FnOnce(&mut History) -> T) -> T {
         work(self.state.lock().history(method))
     }

@@ -72,7 +72,7 @@ impl Cache {
         constants: &mut Vec<Root>,
         holds: &Holds,
     ) -> Result<usize, Refusal> {
-        let bytes = blob::pack(task.id, code);
+        let bytes = blob::pack(task.id, task.method, code);
         thread.running(|| self.add(task, code, &bytes, constants, holds.addresses()))
     }
 

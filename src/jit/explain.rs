@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 use super::Options;
 use super::broker::Task;
 use super::host::method_of;
-use crate::classfile::attribute;
 use crate::classfile::bytecode::Bci;
 use crate::compiler::code::DeoptReason;
 use crate::compiler::remarks::{Remark, Verdict};
@@ -118,8 +117,7 @@ impl Line {
 /// The class's name stands in where it was compiled without debugging information.
 fn source_file(method: MethodRef) -> String {
     let class = method.holder();
-    let name = class.attribute("SourceFile").and_then(attribute::index).and_then(|index| class.constants.utf8(index));
-    name.map_or_else(|| class.to_string(), |name| text(name).into())
+    class.source_file().map_or_else(|| class.to_string(), |name| text(name).into())
 }
 
 /// Why compiled code had to leave to the interpreter.

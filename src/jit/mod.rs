@@ -11,6 +11,7 @@ mod explain;
 mod frames;
 mod hierarchy;
 mod host;
+mod interrupted;
 mod layout;
 mod leaves;
 mod log;
@@ -32,6 +33,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+pub use interrupted::{InterruptedCode, interrupted_frames};
 pub use on_demand::compile_requested;
 pub use options::Options;
 
@@ -110,6 +112,10 @@ pub fn locate(address: usize) -> Option<(u32, u32)> {
 impl Tiering for Jit {
     fn stubs(&self) -> Stubs {
         stubs::table()
+    }
+
+    fn compile_time(&self) -> std::time::Duration {
+        self.broker.compile_time()
     }
 
     fn method_is_warm(&self, thread: &Thread, method: MethodRef) {

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 use zip::ZipArchive;
 
-use crate::classfile::attribute;
 use crate::runtime::{ClassRef, text};
 
 pub struct Sources {
@@ -24,7 +23,7 @@ struct Archive {
 /// The path of a class's source from the root of its packages. A class file may say anything, so only a plain file
 /// name is believed. The name of a package has no dots, and so cannot lead upwards.
 pub fn file_of(class: ClassRef) -> Option<String> {
-    let name = text(class.constants.utf8(attribute::index(class.attribute("SourceFile")?)?)?);
+    let name = text(class.source_file()?);
     let file = Path::new(&*text(class.package())).join(&*name);
     (Path::new(&*name).file_name()? == &*name).then(|| file.to_string_lossy().into_owned())
 }

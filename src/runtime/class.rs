@@ -139,6 +139,11 @@ impl Class {
         self.supertypes.contains(other)
     }
 
+    /// The name of the file that it was compiled from, without folders.
+    pub fn source_file(&self) -> Option<&'static [u8]> {
+        self.constants.utf8(attribute::index(self.attribute("SourceFile")?)?)
+    }
+
     /// Whether the class comes from the JDK's boot loader.
     pub fn is_trusted(&self) -> bool {
         self.loader.is_boot()

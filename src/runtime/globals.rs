@@ -25,6 +25,8 @@ pub struct Globals {
     pub(super) bindings: std::sync::atomic::AtomicU32,
     /// The classes whose mirrors wait for `java.base` to be defined.
     pub(super) early_classes: List<ClassRef>,
+    /// How many classes have been defined, arrays aside.
+    pub defined_classes: std::sync::atomic::AtomicU64,
     /// The source of identity hashes.
     pub(super) hashes: std::sync::atomic::AtomicU32,
     /// The ID of the next `java.lang.Thread`, where the JDK leaves the count to the VM.
@@ -66,6 +68,7 @@ pub fn create_arenas(fill: bool) -> io::Result<()> {
             boot_libraries: List::default(),
             bindings: 0.into(),
             early_classes: List::default(),
+            defined_classes: 0.into(),
             hashes: 1.into(),
             next_thread_id: FIRST_THREAD_ID.into(),
             deferred_threads: List::default(),

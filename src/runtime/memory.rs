@@ -12,7 +12,7 @@ use super::exceptions::*;
 use super::known::{self, KnownClass, KnownField, KnownMethod};
 use super::roots::Slots;
 use super::services::library;
-use super::{Class, ClassRef, Thread, globals, stack, unloading};
+use super::{Class, ClassRef, Handle, Thread, globals, stack, unloading};
 use crate::heap::{
     self, ARRAY_LENGTH_OFFSET, Collection, CollectionKind, HEADER_SIZE, Heap, Layout, Ref, Tlab, WORD, mark,
 };
@@ -148,6 +148,7 @@ impl Thread {
     /// Polls, and makes up for the collection that [`Thread::allocate_without_collecting`] has had to put off.
     pub fn poll_and_collect(&self) -> Result<()> {
         self.poll();
+        self.check_fault()?;
         if !self.owes_collection.take() {
             return Ok(());
         }
@@ -195,6 +196,18 @@ pub fn identity_hash(object: Ref) -> i32 {
 
 pub fn collect(thread: &Thread, request: Collection) {
     thread.stop_the_world(|threads| collect_stopped(threads, request));
+}
+
+/// The live objects that are `wanted`. It takes a full collection, which leaves them side by side.
+pub fn find_objects<'t>(thread: &'t Thread, wanted: impl Fn(Ref) -> bool) -> Vec<Handle<'t>> {
+    thread.stop_the_world(|threads| {
+        collect_stopped(threads, Collection::Full);
+        let space = heap().old_bytes().as_ptr_range();
+        let object_at = |address| (address < space.end as usize).then(|| Ref::at(address));
+        let next = |object: &Ref| object_at(object.address() + object.words() * WORD);
+        let objects = std::iter::successors(object_at(space.start as usize), next);
+        objects.filter(|&object| wanted(object)).map(|object| thread.handle(object)).collect()
+    })
 }
 
 /// Collects while the world is stopped.

@@ -8,6 +8,7 @@
 pub mod access;
 pub mod arena;
 pub mod arrays;
+pub mod census;
 mod class;
 pub mod cohort;
 mod define;
@@ -39,6 +40,7 @@ pub mod stack;
 pub mod strings;
 mod supertypes;
 mod thread;
+pub mod thread_state;
 pub mod threads;
 pub mod unloading;
 mod verify;

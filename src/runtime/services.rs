@@ -52,6 +52,8 @@ pub trait Library: Sync {
 pub trait Tiering: Sync {
     /// The table through which compiled code calls the VM.
     fn stubs(&self) -> Stubs;
+    /// How long all compilations so far have taken.
+    fn compile_time(&self) -> std::time::Duration;
 
     /// A method's invocation count has reached the one at which it asked to be looked at.
     fn method_is_warm(&self, thread: &Thread, method: MethodRef);

@@ -1,11 +1,13 @@
 //! Walking a thread's stack, on which runs of interpreted and of compiled frames alternate.
 
+use std::fmt;
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::Ordering::Release;
 use std::sync::atomic::compiler_fence;
 
 use super::services::tiering;
-use super::{MethodRef, Thread};
+use super::{MethodRef, Thread, text};
+use crate::classfile::Access;
 use crate::classfile::bytecode::Bci;
 use crate::heap::Ref;
 use crate::interpreter::{Frame, ReferenceMaps};
@@ -16,6 +18,20 @@ pub struct JavaFrame {
     pub method: MethodRef,
     /// 0 in a native method.
     pub bci: Bci,
+}
+
+/// As in a stack trace.
+impl fmt::Display for JavaFrame {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let JavaFrame { method, bci } = *self;
+        write!(out, "{}.{}", method.holder(), text(method.name))?;
+        match (method.holder().source_file().map(text), method.line_number(bci)) {
+            _ if method.access.contains(Access::NATIVE) => write!(out, "(Native Method)"),
+            (Some(file), Some(line)) => write!(out, "({file}:{line})"),
+            (Some(file), None) => write!(out, "({file})"),
+            (None, _) => write!(out, "(Unknown Source)"),
+        }
+    }
 }
 
 /// The record of compiled code calling the VM. It lives on the native stack for as long as that call.

@@ -1,6 +1,6 @@
 //! The life of a thread: starting, sleeping, parking, interruption and ending.
 
-use std::io;
+use std::io::{self, Write};
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,7 +13,7 @@ use super::exceptions::*;
 use super::known::{self, FieldType, KnownField, KnownMethod};
 use super::parker::Signals;
 use super::thread::NATIVE_RESERVE;
-use super::{Thread, monitor, release, safepoint};
+use super::{Thread, census, monitor, release, safepoint};
 use crate::heap::Ref;
 
 /// The address of the [`Thread`] while it is alive.
@@ -61,8 +61,9 @@ impl<T: FieldType + Default> ThreadField<T> {
 }
 
 /// The values of `Thread.threadStatus`, which are JVMTI's.
-#[derive(Clone, Copy)]
-pub(super) enum Status {
+#[derive(Clone, Copy, strum::FromRepr)]
+#[repr(i32)]
+pub enum Status {
     Terminated = 0x2,
     Runnable = 0x5,
     Sleeping = 0xe1,
@@ -208,11 +209,15 @@ fn uncount(non_daemons: usize) {
 pub fn finish(thread: &Thread, outcome: Result<()>) {
     if outcome.is_err() {
         let arguments = [thread.object().into(), thread.take_exception().into()];
-        thread.ignoring(DISPATCH_UNCAUGHT.call(thread, &arguments));
+        if DISPATCH_UNCAUGHT.call(thread, &arguments).is_err() {
+            let class = super::Class::of(thread.take_exception());
+            _ = writeln!(io::stderr(), "\nException: {class} thrown from the UncaughtExceptionHandler");
+        }
     }
     thread.ignoring(EXIT.call(thread, &[thread.object().into()]));
     monitor::enter(thread, thread.object());
     thread.set_status(Status::Terminated);
+    census::leave(thread.object());
     EETOP.set(thread.object(), 0);
     thread.ignoring(monitor::notify(thread, thread.object(), true));
     thread.ignoring(monitor::exit(thread, thread.object()));
@@ -231,9 +236,14 @@ pub fn of(object: Ref) -> Option<&'static Thread> {
 
 /// `System.nanoTime`.
 pub fn nano_time() -> i64 {
+    clock_nanos(libc::CLOCK_MONOTONIC)
+}
+
+/// 0 if there is no such clock.
+pub(super) fn clock_nanos(clock: libc::clockid_t) -> i64 {
     let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `now` is valid for writing.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
+    unsafe { libc::clock_gettime(clock, &mut now) };
     now.tv_sec * 1_000_000_000 + now.tv_nsec
 }
 
@@ -257,6 +267,7 @@ impl Thread {
     }
 
     pub(super) fn await_signal(&self, status: Status, wanted: Signals, deadline: Option<Instant>) -> Signals {
+        self.activity.note(status);
         self.set_status(status);
         let received = self.blocking(|| self.parker.wait(wanted, deadline));
         self.set_status(Status::Runnable);

@@ -27,10 +27,27 @@ fn a_library_built_with_cc_works_as_on_java() {
 }
 
 #[test]
+fn a_library_in_rust_registers_attaches_and_locks_as_on_java() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(FOLDER).join("oxide.rs");
+    let scratch = tempfile::tempdir().unwrap();
+    let mut rustc = Command::new("rustc");
+    let built = run(rustc
+        .args(["--edition=2024", "--crate-type=cdylib", "-Dwarnings", "--out-dir"])
+        .args([scratch.path(), &source]));
+    assert!(built.status.success(), "{}", built.stderr);
+
+    let library_path = format!("-Djava.library.path={}", scratch.path().display());
+    let program = Program::named(FOLDER, "Oxide").with_options(&[&library_path]);
+    for options in [&["-Xbatch"][..], &["-Xint", "--stress=gc"]] {
+        assert!(check(&program, options).status.success());
+    }
+}
+
+#[test]
 fn what_the_jdk_asks_in_vain_is_named() {
-    let source = "public class Refused { public static void main(String[] args) {
-        java.lang.management.ManagementFactory.getThreadMXBean().findMonitorDeadlockedThreads(); } }";
+    let source = r#"public class Refused { public static void main(String[] args) throws Exception {
+        var bean = com.sun.management.HotSpotDiagnosticMXBean.class;
+        java.lang.management.ManagementFactory.getPlatformMXBean(bean).dumpHeap("never.hprof", true); } }"#;
     let outcome = run(jitvm().args(Program::from_source("Refused", source).command_line()));
-    let message = "does not support the native function sun.management.ThreadImpl::findMonitorDeadlockedThreads0";
-    assert!(outcome.stderr.contains(message), "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("jitvm does not support heap dumps"), "{}", outcome.stderr);
 }

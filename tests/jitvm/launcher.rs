@@ -43,6 +43,39 @@ fn a_signal_runs_the_hooks_and_gives_its_status() {
 }
 
 #[test]
+fn sigquit_prints_the_threads_and_their_deadlocks() {
+    let mut command = jitvm();
+    command.args(program("Deadlocks").command_line()).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = limit_time(&mut command).spawn().unwrap();
+    let (mut output, mut dump) = (BufReader::new(child.stdout.take().unwrap()), String::new());
+    output.read_line(&mut dump).unwrap();
+    // SAFETY: the process is this test's child, and has not been waited for.
+    unsafe { libc::kill(child.id() as libc::pid_t, libc::SIGQUIT) };
+    output.read_line(&mut dump).unwrap();
+    drop(child.stdin.take());
+    output.read_to_string(&mut dump).unwrap();
+    assert!(child.wait().unwrap().success());
+
+    let left = dump.split("\n\n").find(|thread| thread.starts_with("\"left\" #")).expect(&dump);
+    let starts = [
+        "java.lang.Thread.State: BLOCKED (on object monitor)",
+        "at Deadlocks.enter(Deadlocks.java:",
+        "- waiting to lock <0x",
+        "at Deadlocks.enterBoth(Deadlocks.java:18)",
+        "- locked <0x",
+    ];
+    assert!(left.lines().skip(1).zip(starts).all(|(line, start)| line.trim().starts_with(start)), "{dump}");
+    assert_eq!(dump.matches("Found one Java-level deadlock").count(), 2, "{dump}");
+}
+
+#[test]
+fn the_platform_beans_answer_as_on_java() {
+    for options in [&[][..], &["-Xbatch", "-XX:CompileThreshold=200"]] {
+        assert!(check(&program("Beans"), options).status.success());
+    }
+}
+
+#[test]
 fn a_closed_pipe_does_not_end_the_program() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);

@@ -3,6 +3,7 @@
 mod bench_results;
 mod command_line;
 mod explain;
+mod faults;
 mod fuzz;
 mod inspection;
 mod jni;

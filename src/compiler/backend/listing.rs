@@ -77,7 +77,7 @@ pub fn lines(graph: &Graph, generated: &Generated) -> Vec<Line> {
     lines
 }
 
-fn formatter() -> IntelFormatter {
+pub fn formatter() -> IntelFormatter {
     let mut formatter = IntelFormatter::new();
     let options = formatter.options_mut();
     options.set_hex_prefix("0x");

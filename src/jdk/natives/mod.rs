@@ -14,7 +14,7 @@ pub mod signal;
 pub mod stack_trace;
 mod stack_walker;
 pub mod system;
-mod thread;
+pub mod thread;
 mod unsafe_access;
 pub mod unsafe_classes;
 mod unsafe_system;
@@ -31,6 +31,9 @@ static TABLES: &[Table] = &[
     class_loader::NATIVES,
     foreign::NATIVES,
     management::NATIVES,
+    management::flags::NATIVES,
+    management::memory::NATIVES,
+    management::threads::NATIVES,
     math::NATIVES,
     module::NATIVES,
     null_message::NATIVES,

@@ -59,6 +59,11 @@ pub fn survive_failed_writes() {
     }
 }
 
+pub fn dump_threads_on_quit() {
+    // SAFETY: the handler is async-signal-safe.
+    unsafe { signal(SIGQUIT, dispatcher::on_signal as extern "C" fn(c_int) as sighandler_t) };
+}
+
 fn raise_signal(_: &Thread, number: i32) {
     // SAFETY: the JDK raises only signals that it handles.
     unsafe { raise(number) };

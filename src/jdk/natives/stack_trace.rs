@@ -2,7 +2,7 @@
 
 use super::binding::{NonNull, Table};
 use super::module;
-use crate::classfile::{Access, attribute};
+use crate::classfile::Access;
 use crate::heap::Ref;
 use crate::runtime::exceptions::{backtrace, fill_in_stack_trace, recorded_frames};
 use crate::runtime::known::{self, KnownField};
@@ -62,7 +62,7 @@ pub fn new_elements(thread: &Thread, mut frames: Vec<JavaFrame>) -> Result<Ref> 
 pub fn describe(thread: &Thread, element: Ref, JavaFrame { method, bci }: JavaFrame) {
     let class = method.holder();
     let module = mirror::MODULE.get(class.mirror());
-    let file = class.attribute("SourceFile").and_then(attribute::index).and_then(|index| class.constants.utf8(index));
+    let file = class.source_file();
     let line = method.line_number(bci).map_or(NO_LINE, Into::into);
     CLASS.set(element, class.mirror());
     CLASS_NAME.set(element, super::class::name(thread, class));

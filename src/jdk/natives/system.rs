@@ -11,6 +11,7 @@ use crate::jdk::{machine, properties};
 use crate::runtime::arrays::{self, Place};
 use crate::runtime::exceptions::*;
 use crate::runtime::known::{self, KnownField, KnownMethod};
+use crate::runtime::threads::nano_time;
 use crate::runtime::{Thread, memory, strings};
 
 crate::known_classes! {
@@ -94,17 +95,6 @@ pub fn string_array(thread: &Thread, texts: &[impl AsRef<str>]) -> Result<Ref> {
 
 fn since_epoch() -> std::time::Duration {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
-}
-
-pub fn nano_time() -> i64 {
-    clock_nanos(libc::CLOCK_MONOTONIC)
-}
-
-pub fn clock_nanos(clock: libc::clockid_t) -> i64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is valid.
-    unsafe { libc::clock_gettime(clock, &mut time) };
-    time.tv_sec * NANOS_PER_SECOND + time.tv_nsec
 }
 
 /// The nanoseconds from a second of the epoch until now, or -1 if it is too far away.

@@ -10,8 +10,9 @@ use crate::heap::Ref;
 use crate::jdk::dispatcher;
 use crate::runtime::known::KnownField;
 use crate::runtime::stack::{self, JavaFrame};
-use crate::runtime::{Handle, Result, Thread, arrays, globals, known, monitor, threads};
+use crate::runtime::{Handle, Result, Thread, arrays, census, globals, known, monitor, threads};
 
+pub static THREAD_ID: KnownField<i64> = KnownField::new(&known::THREAD, "tid");
 static SCOPED_VALUES: KnownField<Ref> = KnownField::new(&known::THREAD, "vmScopedValues");
 
 pub static NATIVES: Table = crate::natives! {
@@ -56,18 +57,26 @@ fn sleep_nanos(thread: &Thread, nanos: u64) -> Result<()> {
 }
 
 fn start(thread: &Thread, object: Ref) -> Result<()> {
-    if dispatcher::defer(object) { Ok(()) } else { threads::start(thread, object, &dispatcher::name(object)) }
+    if dispatcher::defer(object) {
+        return Ok(());
+    }
+    let object = thread.handle(object);
+    census::arrive(object.get());
+    threads::start(thread, object.get(), &dispatcher::name(object.get())).inspect_err(|_| census::leave(object.get()))
+}
+
+pub(super) fn all_threads(thread: &Thread) -> Result<Ref> {
+    arrays::collect(thread, known::THREAD.load(thread)?, &live_threads(thread), |object| Ok(object.get()))
 }
 
 /// The platform threads.
-pub(super) fn all_threads(thread: &Thread) -> Result<Ref> {
-    let objects: Vec<Handle> = thread.stop_the_world(|attached| {
+pub fn live_threads(thread: &Thread) -> Vec<Handle<'_>> {
+    thread.stop_the_world(|attached| {
         let own: Vec<Ref> = dispatcher::own_threads().map(|root| root.get()).collect();
         let others = attached.iter().filter_map(|other| other.object().non_null()).filter(|other| !own.contains(other));
         let alive = others.chain(own.iter().copied()).filter(|&object| threads::of(object).is_some());
         alive.filter(|&object| !known::VIRTUAL_THREAD.is_instance(object)).map(|object| thread.handle(object)).collect()
-    });
-    arrays::collect(thread, known::THREAD.load(thread)?, &objects, |object| Ok(object.get()))
+    })
 }
 
 fn stack_trace(thread: &Thread, object: Ref) -> Result<Option<Ref>> {

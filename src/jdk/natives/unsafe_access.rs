@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, fence};
 
 use super::binding::Table;
 use crate::heap::Ref;
-use crate::runtime::Thread;
+use crate::runtime::{Result, Thread};
 
 pub const NATIVES: Table = crate::natives! {
     "jdk/internal/misc/Unsafe" {
@@ -75,23 +75,24 @@ pub const NATIVES: Table = crate::natives! {
     }
 };
 
-fn get<T>(_: &Thread, _: Ref, base: Ref, offset: u64) -> T {
+fn get<T>(thread: &Thread, _: Ref, base: Ref, offset: u64) -> Result<T> {
     // SAFETY: `Unsafe`'s callers answer for the place.
-    unsafe { base.field::<T>(offset as usize).read_unaligned() }
+    let value = unsafe { base.field::<T>(offset as usize).read_unaligned() };
+    thread.check_fault().map(|()| value)
 }
 
-fn get_boolean(thread: &Thread, this: Ref, base: Ref, offset: u64) -> bool {
-    get::<u8>(thread, this, base, offset) != 0
+fn get_boolean(thread: &Thread, this: Ref, base: Ref, offset: u64) -> Result<bool> {
+    get::<u8>(thread, this, base, offset).map(|byte| byte != 0)
 }
 
-fn put<T>(_: &Thread, _: Ref, base: Ref, offset: u64, value: T) {
+fn put<T>(thread: &Thread, _: Ref, base: Ref, offset: u64, value: T) -> Result<()> {
     // SAFETY: `Unsafe`'s callers answer for the place.
-    unsafe { base.field::<T>(offset as usize).write_unaligned(value) }
+    unsafe { base.field::<T>(offset as usize).write_unaligned(value) };
+    thread.check_fault()
 }
 
-fn put_volatile<T>(thread: &Thread, this: Ref, base: Ref, offset: u64, value: T) {
-    put(thread, this, base, offset, value);
-    fence(SeqCst);
+fn put_volatile<T>(thread: &Thread, this: Ref, base: Ref, offset: u64, value: T) -> Result<()> {
+    put(thread, this, base, offset, value).map(|()| fence(SeqCst))
 }
 
 fn put_reference(_: &Thread, _: Ref, base: Ref, offset: u64, value: Ref) {

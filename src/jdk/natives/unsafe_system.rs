@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::binding::{NonNull, Table};
 use crate::heap::Ref;
-use crate::runtime::{Thread, threads};
+use crate::runtime::{Result, Thread, threads};
 
 pub const NATIVES: Table = crate::natives! {
     "jdk/internal/misc/Unsafe" {
@@ -32,14 +32,16 @@ fn free(_: &Thread, _: Ref, address: u64) {
     unsafe { libc::free(address as _) }
 }
 
-fn fill(_: &Thread, _: Ref, base: Ref, offset: u64, bytes: u64, value: u8) {
+fn fill(thread: &Thread, _: Ref, base: Ref, offset: u64, bytes: u64, value: u8) -> Result<()> {
     // SAFETY: `Unsafe`'s callers answer for the range.
-    unsafe { base.field::<u8>(offset as usize).write_bytes(value, bytes as usize) }
+    unsafe { base.field::<u8>(offset as usize).write_bytes(value, bytes as usize) };
+    thread.check_fault()
 }
 
-fn copy(_: &Thread, _: Ref, from: Ref, from_offset: u64, to: Ref, to_offset: u64, bytes: u64) {
+fn copy(thread: &Thread, _: Ref, from: Ref, from_offset: u64, to: Ref, to_offset: u64, bytes: u64) -> Result<()> {
     // SAFETY: `Unsafe`'s callers answer for both ranges.
-    unsafe { std::ptr::copy(from.field::<u8>(from_offset as usize), to.field(to_offset as usize), bytes as usize) }
+    unsafe { std::ptr::copy(from.field::<u8>(from_offset as usize), to.field(to_offset as usize), bytes as usize) };
+    thread.check_fault()
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
@@ -52,11 +54,11 @@ fn copy_swapped(
     to_offset: u64,
     bytes: u64,
     size: u64,
-) {
+) -> Result<()> {
     fn swap<const SIZE: usize>(bytes: &mut [u8]) {
         bytes.as_chunks_mut::<SIZE>().0.iter_mut().for_each(|element| element.reverse());
     }
-    copy(thread, this, from, from_offset, to, to_offset, bytes);
+    copy(thread, this, from, from_offset, to, to_offset, bytes)?;
     // SAFETY: the range has just been written.
     let copied = unsafe { std::slice::from_raw_parts_mut(to.field::<u8>(to_offset as usize), bytes as usize) };
     match size {
@@ -64,6 +66,7 @@ fn copy_swapped(
         4 => swap::<4>(copied),
         _ => swap::<8>(copied),
     }
+    Ok(())
 }
 
 fn load_average(_: &Thread, _: Ref, NonNull(averages): NonNull, count: i32) -> i32 {

@@ -15,7 +15,7 @@ pub struct Statistics {
     economy: (usize, Duration),
     bytecode_bytes: usize,
     code_bytes: usize,
-    time: Duration,
+    pub time: Duration,
     phases: Vec<(&'static str, Duration)>,
 }
 
