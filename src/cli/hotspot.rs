@@ -14,7 +14,7 @@ const IDLE: &str = "\
     -Xdock:* -XstartOnFirstThread -Xdiag \
     Unlock*Options *JVMCI* UseGraalJIT Tier* C1* C2* CICompiler* CompilationMode Compile*Scaling *Compiler*Threads \
     *Inline* *Inlining* DoEscapeAnalysis Eliminate* Optimize* Aggressive* Loop* UseLoop* UseCounted* UseSuperWord \
-    UseAVX UseSSE* *Intrinsic* AutoBoxCacheMax TypeProfile* MaxNodeLimit NodeLimit* Per*Cutoff Per*TrapLimit \
+    UseSSE* *Intrinsic* AutoBoxCacheMax TypeProfile* MaxNodeLimit NodeLimit* Per*Cutoff Per*TrapLimit \
     *Vector* DontCompileHugeMethods TrustFinalNonStaticFields UseOnStackReplacement OnStackReplace* \
     *CodeCache* *CodeHeap* OmitStackTraceInFastThrow PreserveFramePointer DebugNonSafepoints *Safepoint* \
     Use*GC UseGC* UseAdaptive* Adaptive* G1* CMS* UseCMS* Z* Shenandoah* Parallel* ParGC* ConcGCThreads GC* *GCPause* \

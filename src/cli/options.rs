@@ -180,7 +180,9 @@ pub static SECTIONS: &[Section] = &[
     Section { title: "Checking the VM", options: &[
         flag("--verify-ir", "check the graph after every phase", |s| s.jit.verify_ir = true),
         separate("--disable-phase", "NAME,...", "leave out optimization phases", Settings::disable_phases),
-        flag("--baseline-cpu", "compile without AVX, BMI and FMA", |s| s.jit.baseline_cpu = true),
+        joined("-XX:UseAVX=", "LEVEL", "compile for at most 0: SSE, 1: AVX, 2: AVX2 or 3: AVX-512",
+            |s, level| level.choices("levels", &["0", "1", "2", "3"]).and(level.number()).map(|n| s.jit.avx_level = n)),
+        flag("--baseline-cpu", "compile without AVX, BMI and FMA, as level 0 does", |s| s.jit.avx_level = 0),
         separate("--stress", "KIND,...", "gc: collect very often; deopt[:SEED]: deoptimize at random", Settings::stress),
     ] },
     Section { title: "Start-up", options: &[

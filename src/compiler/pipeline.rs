@@ -69,8 +69,8 @@ enum Run {
     OnGraph(fn(&mut Graph)),
     /// Only if the graph has grown since the phase of this name last ran.
     Again(fn(&mut Graph)),
-    /// Only if the processor has AVX2.
-    WithVectors(fn(&mut Graph)),
+    /// Only if the processor has them.
+    WithVectors(fn(&mut Graph, ir::kernel::Level)),
     AfterRemarks(fn(&mut Graph)),
     WithMethods(for<'h> fn(&mut Graph<'h>, &Methods<'h>) -> Result<(), Bailout>),
     /// Only with the address of [`Host::stress_countdown`].
@@ -217,9 +217,12 @@ fn run_phases(
         *current = phase.name;
         match phase.run {
             Run::Again(_) if sizes.contains(&(phase.name, graph.id_limit())) => continue,
-            Run::WithVectors(_) if !options.cpu.avx2 => continue,
             _ if phase.is_about_loops && !graph.nodes().any(|node| graph.op(node) == ir::Op::LoopBegin) => {}
-            Run::OnGraph(run) | Run::Again(run) | Run::WithVectors(run) => run(&mut graph),
+            Run::WithVectors(run) => match options.cpu.vectors {
+                Some(level) => run(&mut graph, level),
+                None => continue,
+            },
+            Run::OnGraph(run) | Run::Again(run) => run(&mut graph),
             Run::AfterRemarks(run) => {
                 if graph.findings.is_some() {
                     observer.remarks(remarks::collect(&mut graph));

@@ -68,6 +68,10 @@ pub fn collect(graph: &mut Graph) -> Vec<Remark> {
             Finding::LockMerged => "the lock is kept from the synchronized code just before".into(),
             Finding::RangeCheckHoisted => "the bounds check is removed from the loop".into(),
             Finding::Vectorized { lanes } => format!("the loop is vectorized, {lanes} elements at a time"),
+            Finding::NotVectorized { reason, frequency } if frequency >= rare => {
+                collector.add(position, Verdict::Missed, format!("the loop is not vectorized: {reason}"));
+                continue;
+            }
             _ => continue,
         };
         collector.add(position, Verdict::Optimized, text);

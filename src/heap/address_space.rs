@@ -18,6 +18,8 @@ pub const OLD: Range<usize> = 0xc000_0000..0x8_0000_0000;
 pub(super) const OBJECT_STARTS: Range<usize> = 0x8_0000_0000..0x8_1000_0000;
 /// Sixteen bytes for each card: what a full collection found there.
 pub(super) const LIVE_MAP: Range<usize> = 0x8_1000_0000..0x8_5000_0000;
+// A vector loop may read a little past the last object.
+const _: () = assert!(YOUNG.end == OLD.start && OLD.end == OBJECT_STARTS.start);
 /// The JDK's `lib/modules`.
 pub const JDK_IMAGE: Range<usize> = 0x9_0000_0000..0x9_8000_0000;
 

@@ -253,7 +253,7 @@ fn compile_and_install(thread: &Thread, task: Task, watcher: &mut Watcher) -> Ou
     let host = VmHost::new(thread, options, task.method);
     let request = Request { method: MethodId(task.method.id()), osr: task.osr, tier: task.tier };
     let settings = compiler::Options {
-        cpu: if options.baseline_cpu { Default::default() } else { compiler::backend::Cpu::detect() },
+        cpu: compiler::backend::Cpu::detect(options.avx_level),
         verify: options.verify_ir,
         disabled_phases: options.disabled_phases.clone(),
     };

@@ -40,8 +40,8 @@ pub struct Options {
     pub explain: Vec<MethodPattern>,
     pub dump_dir: PathBuf,
     pub verify_ir: bool,
-    /// Whether code keeps to x86-64-v2, whatever the processor has.
-    pub baseline_cpu: bool,
+    /// The most that compiled code may use: 0 is SSE alone, 1 AVX, 2 AVX2 and 3 AVX-512.
+    pub avx_level: u8,
     /// The seed that picks where to deoptimize needlessly.
     pub stress_deopt: Option<u64>,
     pub disabled_phases: Vec<String>,
@@ -72,7 +72,7 @@ impl Default for Options {
             explain: Vec::new(),
             dump_dir: "graphs".into(),
             verify_ir: false,
-            baseline_cpu: false,
+            avx_level: 2,
             stress_deopt: None,
             disabled_phases: Vec::new(),
         }

@@ -18,3 +18,4 @@ mod stress;
 pub mod support;
 mod tiering;
 mod tracing;
+mod vectors;

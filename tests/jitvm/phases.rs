@@ -11,7 +11,7 @@ use crate::support::{Program, jitvm, run};
 fn ir(class: &str, options: &[&str]) -> [String; 2] {
     let program = Program::named("tests/phases", class);
     let mut command = jitvm();
-    command.args(["-Xbatch", "--verify-ir", "-XX:CompileCommand=quiet", "--dump-phases=lower"]);
+    command.args(["-Xbatch", "--verify-ir", "-XX:CompileCommand=quiet", "--dump-phases=lower", "-XX:UseAVX=2"]);
     command.args(["-XX:CompileThreshold=1000", &format!("-XX:CompileCommand=exclude,{class}::main")]);
     let outcome = run(command.arg(format!("--print-ir={class}::*")).args(options).args(program.command_line()));
     assert!(outcome.status.success(), "{}", outcome.stderr);

@@ -142,8 +142,9 @@ pub enum Op {
     Vector {
         kernel: u32,
         inputs: Vec<Id>,
-        index: Id,
-        to: Option<Id>,
+        results: Vec<Id>,
+        /// The first ends as the number of rounds made.
+        registers: [Id; 4],
     },
     Fence,
     Pause,

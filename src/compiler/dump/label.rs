@@ -93,6 +93,7 @@ pub fn label(graph: &Graph, node: NodeId) -> String {
         },
         Op::Box(class) => format!("Box {}", class_name(graph, class)),
         Op::Vector { kernel, .. } => format!("VectorLoop x{}", graph.kernels[kernel as usize].lanes),
+        Op::VectorResult { index, .. } => format!("VectorResult {index}"),
         Op::Constant(constant) => format!("C({})", constant_text(graph, constant)),
         Op::Parameter(index) => format!("P({index})"),
         Op::Pi(stamp) => format!("Pi {}", stamp_text(graph, stamp)),

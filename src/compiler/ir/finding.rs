@@ -22,6 +22,10 @@ pub enum Finding {
     Vectorized {
         lanes: u32,
     },
+    NotVectorized {
+        reason: &'static str,
+        frequency: f32,
+    },
 }
 
 impl Graph<'_> {

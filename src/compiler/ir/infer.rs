@@ -36,6 +36,7 @@ impl Graph<'_> {
             Op::Convert(to) | Op::Reinterpret(to) | Op::Read { kind: to, .. } => Stamp::of(to),
             Op::ZeroExtend if range(0).min >= 0 => Stamp::Long(range(0)),
             Op::ZeroExtend => Stamp::Long(IntegerStamp::range(0, u32::MAX.into())),
+            Op::VectorResult { kind, .. } => Stamp::of(kind),
             Op::ThreeWay { .. } => Stamp::int_range(-1, 1),
             Op::Uncompress => Stamp::Wide,
             Op::ArrayLength => Stamp::int_range(0, i32::MAX),

@@ -74,8 +74,8 @@ pub enum Op {
     NewArray(Kind),
     /// `[value]` *High-level.* What the `valueOf` of this class answers, which may be a shared object.
     Box(ClassId),
-    /// `[rounds, addresses and integers…]` Runs this one of [`Graph::kernels`](super::Graph::kernels) over a number of
-    /// elements that is a multiple of its lanes.
+    /// `[rounds, addresses and values…]` Runs this one of [`Graph::kernels`](super::Graph::kernels) for up to so many
+    /// rounds, a positive long. Its value is how many it has made.
     Vector { kernel: u32, stores: bool },
     /// `[object, state]` The object is not null. In the state the lock is held.
     MonitorEnter,
@@ -136,6 +136,8 @@ pub enum Op {
     ClassOf,
     /// `[class]` *High-level.* Its `java.lang.Class`.
     Mirror,
+    /// `[vector loop]` This one of its kernel's results.
+    VectorResult { index: u8, kind: Kind },
     /// The `java.lang.Thread`.
     CurrentThread,
 

@@ -11,6 +11,7 @@ use super::oracle::Oracle;
 use super::shrink::shrink;
 use super::tree::Tree;
 use super::vm::{COMPILED_MODES, Coverage, Fault, Vm, compiled_mode};
+use crate::vectors::levels;
 
 /// Enough programs to make a VM's start-up negligible.
 const LARGEST_BATCH: u64 = 400;
@@ -51,8 +52,10 @@ impl Campaign {
         // What a report speaks of stays.
         folder.disable_cleanup(true);
         let expected = self.oracle.results(folder.path(), &sources)?;
-        for options in ["-Xint", compiled_mode] {
-            let coverage = if options == compiled_mode { &mut self.coverage } else { &mut Coverage::default() };
+        let compiled = levels().into_iter().map(|level| format!("{compiled_mode} -XX:UseAVX={level}"));
+        let ways: Vec<String> = ["-Xint".into()].into_iter().chain(compiled).collect();
+        for options in &ways {
+            let coverage = if Some(options) == ways.last() { &mut self.coverage } else { &mut Coverage::default() };
             if let Some(fault) = self.vm.first_fault(folder.path(), options, &expected, coverage) {
                 return Err(self.explain(seeds.start + fault.index as u64, folder.path(), options, fault));
             }

@@ -31,8 +31,7 @@ pub fn compiled_mode(number: u64, seed: u64) -> String {
     let mut random = Rng::with_seed(seed);
     let phases: Vec<&str> = optional_phases().collect();
     let without_phase = format!(" --disable-phase={}", random.choice(phases).unwrap());
-    let extras =
-        [" -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Fuzz*::method*", " --baseline-cpu", &without_phase];
+    let extras = [" -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Fuzz*::method*", &without_phase];
     options.extend(extras.into_iter().filter(|_| random.u8(..4) == 0));
     options
 }

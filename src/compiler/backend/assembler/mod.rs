@@ -8,6 +8,7 @@ mod layout;
 mod operand;
 #[cfg(test)]
 mod tests;
+mod vector;
 
 use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, Register};
 pub use instructions::{Alu, Shift};
@@ -15,6 +16,7 @@ pub use layout::Assembly;
 use layout::{Gap, GapKind, Position, Reference};
 pub use operand::*;
 use rustc_hash::FxHashMap;
+pub use vector::Lanes;
 
 /// Every method panics on an instruction that does not exist, or a label that is never bound.
 pub struct Assembler {
@@ -24,7 +26,7 @@ pub struct Assembler {
     gaps: Vec<Gap>,
     labels: Vec<Option<Position>>,
     references: Vec<Reference>,
-    constants: FxHashMap<u128, Label>,
+    constants: FxHashMap<Vec<u8>, Label>,
     tables: Vec<(Label, Vec<Label>)>,
 }
 
@@ -67,7 +69,11 @@ impl Assembler {
 
     /// Emits `code`, giving `width` to each [`Operand::General`].
     pub fn op(&mut self, code: Code, width: Width, operands: &[Operand]) {
-        self.emit(&instruction(code, width, operands));
+        self.emit_with_labels(&instruction(code, width, operands), operands);
+    }
+
+    fn emit_with_labels(&mut self, instruction: &Instruction, operands: &[Operand]) {
+        self.emit(instruction);
         for operand in operands {
             if let &Operand::Relative(target) = operand {
                 let offsets = self.encoder.get_constant_offsets();
@@ -104,11 +110,17 @@ impl Assembler {
 
     /// Sixteen aligned bytes after the code. A narrower load reads the low end.
     pub fn constant(&mut self, bits: u128) -> Label {
-        if let Some(&label) = self.constants.get(&bits) {
+        self.table(bits.to_le_bytes().into())
+    }
+
+    /// Bytes after the code, aligned to sixteen.
+    pub fn table(&mut self, mut bytes: Vec<u8>) -> Label {
+        bytes.resize(bytes.len().next_multiple_of(16), 0);
+        if let Some(&label) = self.constants.get(&bytes) {
             return label;
         }
         let label = self.label();
-        self.constants.insert(bits, label);
+        self.constants.insert(bytes, label);
         label
     }
 
@@ -131,9 +143,9 @@ impl Assembler {
         if !constants.is_empty() || !self.tables.is_empty() {
             self.align(16, 15);
         }
-        for (bits, label) in constants {
+        for (bytes, label) in constants {
             self.bind(label);
-            self.data(&bits.to_le_bytes());
+            self.data(&bytes);
         }
         for (table, targets) in std::mem::take(&mut self.tables) {
             self.bind(table);
@@ -167,6 +179,11 @@ enum Part {
 }
 
 fn instruction(code: Code, width: Width, operands: &[Operand]) -> Instruction {
+    let built = try_instruction(code, width, operands);
+    built.unwrap_or_else(|error| panic!("{code:?} does not take {operands:?}: {error}"))
+}
+
+fn try_instruction(code: Code, width: Width, operands: &[Operand]) -> Result<Instruction, IcedError> {
     use Part::{I, M, R};
     let mut parts = [I(0); 4];
     for (part, operand) in parts.iter_mut().zip(operands) {
@@ -178,7 +195,7 @@ fn instruction(code: Code, width: Width, operands: &[Operand]) -> Instruction {
             Operand::Immediate(value) => I(value),
         };
     }
-    let built: Result<_, IcedError> = match parts[..operands.len()] {
+    match parts[..operands.len()] {
         [] => Ok(Instruction::with(code)),
         [R(a)] => Instruction::with1(code, a),
         [M(a)] => Instruction::with1(code, a),
@@ -193,9 +210,11 @@ fn instruction(code: Code, width: Width, operands: &[Operand]) -> Instruction {
         [R(a), R(b), I(c)] => Instruction::with3(code, a, b, c),
         [R(a), M(b), R(c)] => Instruction::with3(code, a, b, c),
         [R(a), M(b), I(c)] => Instruction::with3(code, a, b, c),
+        [M(a), R(b), I(c)] => Instruction::with3(code, a, b, c),
+        [M(a), R(b), R(c)] => Instruction::with3(code, a, b, c),
+        [R(a), R(b), R(c), R(d)] => Instruction::with4(code, a, b, c, d),
         [R(a), R(b), R(c), I(d)] => Instruction::with4(code, a, b, c, d),
         [R(a), R(b), M(c), I(d)] => Instruction::with4(code, a, b, c, d),
         _ => panic!("{code:?} does not take {operands:?}"),
-    };
-    built.unwrap_or_else(|error| panic!("{code:?} does not take {operands:?}: {error}"))
+    }
 }

@@ -257,8 +257,8 @@ impl<'a> Emitter<'a> {
             Op::NewArray { element, class, length, to, temporary } => {
                 self.new_array(element, class, length, to, temporary)
             }
-            Op::Vector { kernel, ref inputs, index, to } => {
-                self.vector_loop(&self.graph.kernels[kernel as usize], inputs, index, to)
+            Op::Vector { kernel, ref inputs, ref results, registers } => {
+                self.vector_loop(&self.graph.kernels[kernel as usize], inputs, results, registers)
             }
             Op::Tick { counter, temporary } => self.tick(counter, temporary),
             Op::Count(counter) => self.count(counter),

@@ -4,7 +4,7 @@ use super::Selector;
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp;
 use crate::compiler::abi::{CARD_SHIFT, REFERENCE_SHIFT};
-use crate::compiler::backend::assembler::{RAX, Shift, Width};
+use crate::compiler::backend::assembler::{RAX, Shift, Width, Xmm};
 use crate::compiler::backend::lir::{Hint, RegisterSet, Role, Safepoint, Type};
 use crate::compiler::backend::op::{Address, Op, Source};
 use crate::compiler::host::Constant;
@@ -116,14 +116,28 @@ impl Selector<'_> {
     }
 
     pub(super) fn vector_loop(&mut self, kernel: u32) {
-        let nodes = self.graph.inputs(self.node);
-        let keep = |&input: &NodeId| {
+        let (graph, node) = (self.graph, self.node);
+        let steps = || graph.kernels[kernel as usize].steps.iter().map(|&(step, _)| step);
+        let keep = |(index, &input): (usize, &NodeId)| {
+            let is_address = steps().any(|step| step.elements().is_some_and(|elements| elements.input == index));
             let value = self.value(input);
-            self.register(value, Role::Keep)
+            self.operand(value, Role::Keep, is_address, Hint::None)
         };
-        let inputs = nodes.iter().map(keep).collect();
-        let (index, to) = (self.scratch(), self.values[self.node].map(|value| self.def(value)));
-        self.add_with(Op::Vector { kernel, inputs, index, to }, RegisterSet::XMM, Safepoint::None);
+        let inputs = graph.inputs(node).iter().enumerate().map(keep).collect();
+        let define = |(wanted, _)| {
+            let is_wanted =
+                |&&user: &&NodeId| matches!(graph.op(user), ir::Op::VectorResult { index, .. } if index == wanted);
+            match graph.uses(node).iter().find(is_wanted).and_then(|&result| self.values[result]) {
+                Some(value) => self.register(value, Role::EarlyDef),
+                None => self.scratch(),
+            }
+        };
+        let results = (0..).zip(steps().filter(|step| step.is_result())).map(define).collect();
+        let made = self.result();
+        let registers = [self.register(made, Role::EarlyDef), self.scratch(), self.scratch(), self.scratch()];
+        let mut clobbers = RegisterSet::EMPTY;
+        graph.kernels[kernel as usize].shared_registers().for_each(|number| clobbers.insert(Xmm(number).into()));
+        self.add_with(Op::Vector { kernel, inputs, results, registers }, clobbers, Safepoint::None);
     }
 
     pub(super) fn uncompress(&mut self) {

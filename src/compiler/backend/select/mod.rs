@@ -174,6 +174,8 @@ impl Selector<'_> {
             N::Atomic(operation, access) => self.atomic(operation, access),
             N::Address(_) => self.take_address(),
             N::Vector { kernel, .. } => self.vector_loop(kernel),
+            // The vector loop defines it.
+            N::VectorResult { .. } => {}
             N::Uncompress => self.uncompress(),
             N::CurrentThread => self.current_thread(),
             N::Fence { is_full: true } => self.add(Op::Fence),

@@ -106,6 +106,7 @@ fn name_and_inputs(graph: &Graph, node: NodeId) -> (&'static str, &'static str) 
         Op::NewArray(_) => ("nodes.java.NewArrayNode", "hub length"),
         Op::Box(_) => ("nodes.extended.BoxNode", "value"),
         Op::Vector { .. } => ("jitvm.VectorNode", "operands*"),
+        Op::VectorResult { .. } => ("jitvm.VectorResultNode", "loop"),
         Op::MonitorEnter => ("nodes.java.MonitorEnterNode", "object"),
         Op::MonitorExit => ("nodes.java.MonitorExitNode", "object"),
         Op::KeepAlive => ("nodes.java.ReachabilityFenceNode", "object"),

@@ -186,6 +186,7 @@ impl Graph<'_> {
 
     fn fold_integer_cast(&mut self, x: NodeId, to: Kind) -> Option<NodeId> {
         match to {
+            _ if self.kind(x) == to => Some(x),
             Kind::Int if self.op(x) == Op::ZeroExtend => Some(self.input(x, 0)),
             Kind::Int => self.as_widened(x),
             Kind::Byte | Kind::Char | Kind::Short if self.integer_stamp(x).is_within(IntegerStamp::of(to)) => Some(x),

@@ -13,6 +13,7 @@ pub fn run(graph: &mut Graph) {
         let (entry, state) = (view.entry(graph), view.entry_state(graph));
         let mut killed: Vec<Alias> = view.body.iter().filter_map(|&(node, _)| graph.op(node).kills()).collect();
         killed.dedup();
+        let mut moved = Vec::new();
         for (node, block) in std::mem::take(&mut view.body) {
             let op = graph.op(node);
             // Before the loop, a node would run more often than on a path that the loop seldom takes.
@@ -28,13 +29,25 @@ pub fn run(graph: &mut Graph) {
                 (_, Some(state)) => retarget(graph, node, state).is_some(),
                 _ => false,
             };
-            if is_movable {
+            if !is_movable {
+                continue;
+            }
+            // Each way through the loop may have had its own.
+            if let Some(&twin) = moved.iter().find(|&&other| are_same_load(graph, node, other)) {
+                graph.remove_fixed(node, twin);
+            } else {
                 graph.unlink(node);
                 graph.insert_before(entry, node);
                 view.variance.insert(node, false);
+                moved.push(node);
             }
         }
     }
+}
+
+fn are_same_load(graph: &Graph, x: NodeId, y: NodeId) -> bool {
+    let key = |load| (graph.stamp(load), graph.unrefined(graph.input(load, 0)), graph.input(load, 1));
+    matches!(graph.op(x), Op::Load(_)) && graph.op(x) == graph.op(y) && key(x) == key(y)
 }
 
 fn is_unchanged(alias: Alias, killed: &[Alias]) -> bool {

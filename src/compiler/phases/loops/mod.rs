@@ -5,7 +5,6 @@ mod counted;
 pub mod diagnosis;
 pub mod hoist;
 mod induction;
-mod lanes;
 pub mod peel;
 pub mod range_checks;
 pub mod strength;
@@ -113,27 +112,32 @@ impl<'c> LoopView<'c> {
     }
 
     fn has_calls(&self, graph: &Graph) -> bool {
-        self.body
-            .iter()
-            .any(|&(node, _)| matches!(graph.op(node), Op::Invoke(_) | Op::Call { .. } | Op::Runtime(_) | Op::Leaf(_)))
+        self.body.iter().any(|&(node, _)| is_call(graph.op(node)))
+    }
+
+    /// The fixed nodes, and the floating ones that each round computes for them.
+    fn work(&mut self, graph: &Graph) -> Vec<NodeId> {
+        let mut work: Vec<NodeId> = self.body.iter().map(|&(node, _)| node).collect();
+        let (mut done, mut seen) = (0, FxHashSet::default());
+        while let Some(&node) = work.get(done) {
+            let values = graph.phis(node).flat_map(|phi| &graph.inputs(phi)[1..]).chain(graph.operands(node));
+            work.extend(
+                values.filter(|&&value| self.varies(graph, value) && floats(graph, value) && seen.insert(value)),
+            );
+            done += 1;
+        }
+        work
     }
 
     /// About how many instructions a copy of the body takes.
     fn size(&mut self, graph: &Graph) -> usize {
-        let (mut size, mut seen) = (0, FxHashSet::default());
-        let mut pending: Vec<NodeId> = self.body.iter().map(|&(node, _)| node).collect();
-        while let Some(node) = pending.pop() {
-            size += match graph.op(node) {
-                Op::Invoke(_) | Op::Runtime(_) | Op::NewInstance { .. } | Op::NewArray(_) | Op::MonitorEnter => 8,
-                Op::Begin(_) | Op::End | Op::Merge | Op::LoopBegin | Op::Anchor | Op::Pi(_) | Op::Compare(_) => 0,
-                _ => 1,
-            };
-            let values = graph.phis(node).flat_map(|phi| &graph.inputs(phi)[1..]).chain(graph.operands(node));
-            pending.extend(
-                values.filter(|&&value| self.varies(graph, value) && floats(graph, value) && seen.insert(value)),
-            );
-        }
-        size
+        let size = |node| match graph.op(node) {
+            Op::Invoke(_) | Op::Runtime(_) | Op::NewInstance { .. } | Op::NewArray(_) | Op::MonitorEnter => 8,
+            Op::Vector { .. } => 64,
+            Op::Begin(_) | Op::End | Op::Merge | Op::LoopBegin | Op::Anchor | Op::Pi(_) | Op::Compare(_) => 0,
+            _ => 1,
+        };
+        self.work(graph).into_iter().map(size).sum()
     }
 
     /// The state from which the interpreter can start the loop over, if there is one at its entry.
@@ -143,6 +147,10 @@ impl<'c> LoopView<'c> {
         });
         graph.state(before.find(|&node| graph.op(node) == Op::LoopEntry)?)
     }
+}
+
+fn is_call(op: Op) -> bool {
+    matches!(op, Op::Invoke(_) | Op::Call { .. } | Op::Runtime(_) | Op::Leaf(_))
 }
 
 fn floats(graph: &Graph, node: NodeId) -> bool {

@@ -3,7 +3,7 @@
 
 use super::{LoopView, find_loops};
 use crate::classfile::arithmetic::BinaryOp::{Add, Mul};
-use crate::compiler::ir::{Graph, Inputs, Op};
+use crate::compiler::ir::{Graph, Inputs, NodeId, Op};
 
 /// Each new variable takes a register for the whole loop.
 const MOST_PHIS: usize = 5;
@@ -16,8 +16,10 @@ pub fn run(graph: &mut Graph) {
         if !view.is_hot() || !view.is_innermost() || view.has_calls(graph) {
             continue;
         }
-        let users = phis.iter().flat_map(|&phi| graph.uses(phi));
-        let products: Inputs = users.copied().filter(|&user| graph.op(user) == Op::Binary(Mul)).collect();
+        // Not those after the loop, whose other factor may not exist before it.
+        let is_product =
+            |&node: &NodeId| graph.op(node) == Op::Binary(Mul) && graph.inputs(node).iter().any(|x| phis.contains(x));
+        let products: Inputs = view.work(graph).into_iter().filter(is_product).collect();
         for product in products.into_iter().take(MOST_PHIS.saturating_sub(phis.len())) {
             let Some(step) = graph.is_alive(product).then(|| view.step(graph, product)).flatten() else { continue };
             let first = view.first(graph, product);

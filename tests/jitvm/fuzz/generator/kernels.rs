@@ -19,13 +19,27 @@ pub const OPERATIONS: &[&str] = &[
     "((`T) Math.min($T, $T))",
     "((`T) Math.max($T, $T))",
     "((`T) Math.sqrt($T))",
+    "((`T) Math.rint($X))",
+    "((`T) Math.fma((double) $T, $X, $T))",
+    "((`T) ($Y & 0xFF))",
+    "((`T) ((int) $Y / ((int) $Y | 1)))",
+    "((`T) ((int) $Y / 10 + (int) $Y % 8))",
+    "((`T) Integer.rotateLeft((int) $Y, $s))",
+    "((`T) Long.bitCount($Y))",
     "(@T $c $T ? $T : $T)",
     "($X $c $X ? $T : $T)",
     "(($Y & 4) == 0 ? $T : $T)",
     "(@T >= 0 && @T < $k ? $T : $T)",
 ];
 
-const STORES: &[&str] = &["{} = $T;\n", "{} += $T;\n", "{} $o= $T;\n", "if (@T $c $T) {} = $T;\n"];
+const STORES: &[&str] = &[
+    "{} = $T;\n",
+    "{} += $T;\n",
+    "{} $o= $T;\n",
+    "if (@T $c $T) {} = $T;\n",
+    "if ($X $c $X) {} = $T; else {} += $T;\n",
+    "if ($X $c $X) {} = $T; else if (@T $c $T) {} = $T;\n",
+];
 const REDUCTIONS: &[&str] = &[
     "{} += $T;\n",
     "{} += $X;\n",
@@ -33,10 +47,14 @@ const REDUCTIONS: &[&str] = &[
     "{} = (`T) Math.max({}, $T);\n",
     "{} = (`T) Math.min($T, {});\n",
     "{} = (`T) ({} * 31 + $X);\n",
+    "{} = (`T) (({} - $T) * $k);\n",
     "if ($X $c $X) {}++;\n",
     "if (@X $c $X) {} += $T; else {} -= $T;\n",
     "if (@T > {}) {} = @T;\n",
 ];
+/// Ways out of the loop or the round, and a path that no kernel can take. The condition goes in the braces.
+const INTERRUPTIONS: &[&str] =
+    &["if ({}) break;\n", "if ({}) break;\n", "if ({}) continue;\n", "if ({}) sum = sum * 3 + 1;\n"];
 const NUMERIC: [Type; 9] = [Byte, Short, Char, Int, Int, Long, Long, Float, Double];
 
 impl Generator {
@@ -57,15 +75,27 @@ impl Generator {
             let text = local(self, "v", of, "$T");
             inside.declare(&text, of, Access::Final);
         }
-        if self.one_in(4) {
-            inside.declare(&i, Int, Access::Counter);
+        let (counter, stride) = (self.pick(&[Int, Long]), local(self, "v", Int, "$I"));
+        let follower = local(self, "v", counter, "$k");
+        results.extend([counter.digest(&follower), i.clone()]);
+        for (name, of) in [(&i, Int), (&follower, counter)] {
+            if self.one_in(4) {
+                inside.declare(name, of, Access::Counter);
+            }
         }
         let mut elements = Vec::new();
         for of in [other, main, main] {
             let [first, second] = [(); 2].map(|()| self.long_array(of));
             let value =
                 self.pick(&[format!("round % 2 == 0 ? {first} : {second}"), format!("$r ? {first} : {second}"), first]);
-            let (array, offset) = (local(self, "array", of.array()?, &value), self.pick(&["", "", "", " + 1", " + 5"]));
+            let array = local(self, "array", of.array()?, &value);
+            let offset = match self.random.u8(..8) {
+                0 => format!(" + {}", local(self, "v", Int, "round % 6")),
+                _ => self.pick(&["", "", "", " + 1", " + 5"]).into(),
+            };
+            if self.one_in(8) {
+                inside.declare(&format!("{array}[20]"), of, Access::Counter);
+            }
             inside.declare(&format!("{array}[{i}{offset}]"), of, Access::Counter);
             elements.push((format!("{array}[{i}{offset}]"), array, of));
         }
@@ -84,15 +114,32 @@ impl Generator {
         }
 
         let last = self.long_array_length - 5;
+        if self.one_in(3) {
+            let (element, array, of) = self.pick(&elements);
+            let late = format!("{array}[{last} - round % 16]");
+            let condition = self.pick(&[
+                format!("{element} == {late}"),
+                format!("{i} == round + 20 && $X $c $X"),
+                "$X == $X".into(),
+            ]);
+            let interruption = self.pick(INTERRUPTIONS).replace("{}", &condition);
+            targets.insert(self.random.usize(..=targets.len()), (of, interruption));
+        }
+
         let from = self.pick(&["0", "0", "1", "$I & 3"]);
         let to = self.pick(&[
             last.to_string(),
             format!("{last} - ($I & 7)"),
+            format!("{last} - round * 7 % 33"),
             format!("$r ? $I & 3 : {last}"),
             format!("$r ? Integer.MIN_VALUE + 1 : {last}"),
         ]);
-        let test = self.pick(&["<", "<", "<", "+ 1 <="]);
-        let head = format!("for (int {i} = {from}, {i}End = {to}; {i} {test} {i}End; {i}++) {{\n");
+        let (first, end, test, step) = match self.one_in(4) {
+            true => (format!("Math.max({to}, 0) - 1"), from.into(), self.pick(&[">=", ">"]), "--"),
+            false => (from.into(), to, self.pick(&["<", "<", "<", "+ 1 <="]), "++"),
+        };
+        let follows = self.pick(&["".into(), format!(", {follower} += {stride}"), format!(", {follower} -= 3")]);
+        let head = format!("int {i} = {first}, {i}End = {end};\nfor (; {i} {test} {i}End; {i}{step}{follows}) {{\n");
         let head = self.fill(Sort::Fixed, Int, &head, 0);
         let (body, _) = self.within(inside, |this| {
             Tree::lines(targets.iter().map(|(of, template)| {
