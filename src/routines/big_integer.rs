@@ -2,9 +2,6 @@
 
 use std::cell::Cell;
 
-use bytemuck::{cast_slice, cast_slice_mut};
-use smallvec::SmallVec;
-
 use super::scan::{elements, part};
 use crate::classfile::Kind;
 use crate::heap::Ref;
@@ -22,21 +19,37 @@ static LENGTH: KnownField<u32> = KnownField::new(&MUTABLE, "intLen");
 /// Larger results are left to the JDK, whose allocation can fail cleanly.
 const MOST_INTS: u32 = 1 << 16;
 
-/// The least significant first.
-type Limbs = SmallVec<u64, 32>;
+/// Enough for the product of two numbers of 512 bits. Zeroing more would be most of the time for small ones.
+const FEW_LIMBS: usize = 32;
 
-#[inline]
-fn zeros(count: usize) -> Limbs {
-    std::iter::repeat_n(0, count).collect()
+/// Gives `work` zeroed numbers with room for these counts of ints. The least significant limb is the first.
+#[inline(always)]
+fn with_limbs<const N: usize>(ints: [usize; N], work: impl FnOnce([&mut [u64]; N]) -> Option<Ref>) -> Option<Ref> {
+    let total = ints.iter().map(|ints| ints.div_ceil(2)).sum();
+    let (mut few, mut many);
+    let mut free: &mut [u64] = if total <= FEW_LIMBS {
+        few = [0; FEW_LIMBS];
+        &mut few
+    } else {
+        many = vec![0; total];
+        &mut many
+    };
+    work(ints.map(|ints| free.split_off_mut(..ints.div_ceil(2)).expect("the total is their sum")))
 }
 
 #[inline]
-#[target_feature(enable = "avx2")]
-fn limbs(magnitude: Ref, length: u32) -> Option<Limbs> {
-    let ints = part::<u32>(magnitude, 0, length).filter(|_| (1..=MOST_INTS).contains(&length))?;
-    let mut limbs = zeros(ints.len().div_ceil(2));
-    cast_slice_mut(&mut limbs).iter_mut().zip(ints.iter().rev()).for_each(|(to, &int): (&mut u32, _)| *to = int);
-    Some(limbs)
+fn ints<'a>(magnitude: Ref, length: u32) -> Option<&'a [u32]> {
+    part(magnitude, 0, length).filter(|_| (1..=MOST_INTS).contains(&length)).map(|ints| &*ints)
+}
+
+#[inline(always)]
+fn load<'a>(ints: &[u32], limbs: &'a mut [u64]) -> &'a [u64] {
+    let (top, pairs) = ints.as_rchunks();
+    limbs.iter_mut().zip(pairs.iter().rev()).for_each(|(limb, &pair)| *limb = join(pair));
+    if let &[int] = top {
+        limbs[pairs.len()] = int.into();
+    }
+    limbs
 }
 
 /// Fills the first `length` ints of `magnitude`, or of a new array if it is too short.
@@ -44,10 +57,15 @@ fn limbs(magnitude: Ref, length: u32) -> Option<Limbs> {
 #[target_feature(enable = "avx2")]
 fn store(limbs: &[u64], magnitude: Ref, length: u32) -> Option<Ref> {
     let magnitude = with_room(magnitude, length)?;
-    part::<u32>(magnitude, 0, length)?.iter_mut().rev().zip(cast_slice(limbs)).for_each(|(to, &int)| *to = int);
+    let (top, pairs) = part::<u32>(magnitude, 0, length)?.as_rchunks_mut();
+    pairs.iter_mut().rev().zip(limbs).for_each(|(pair, &limb)| *pair = split(limb));
+    if let [int] = top {
+        *int = *limbs.get(pairs.len())? as u32;
+    }
     Some(magnitude)
 }
 
+#[inline]
 fn with_room(ints: Ref, length: u32) -> Option<Ref> {
     if ints.non_null().is_some_and(|ints| ints.length() >= length as usize) {
         return Some(ints);
@@ -87,8 +105,8 @@ impl Column {
 
 #[inline]
 #[target_feature(enable = "bmi2")]
-fn product(x: &[u64], y: &[u64]) -> Limbs {
-    let (mut product, mut column) = (zeros(x.len() + y.len()), Column::default());
+fn product_of<'a>(x: &[u64], y: &[u64], product: &'a mut [u64]) -> &'a mut [u64] {
+    let mut column = Column::default();
     for (index, limb) in product.iter_mut().enumerate() {
         let first = (index + 1).saturating_sub(y.len());
         column.add_products(&x[first..], &y[..index + 1 - first]);
@@ -100,8 +118,8 @@ fn product(x: &[u64], y: &[u64]) -> Limbs {
 /// Each product of two different limbs occurs twice, and is computed once.
 #[inline]
 #[target_feature(enable = "bmi2")]
-fn square_of(x: &[u64]) -> Limbs {
-    let (mut square, mut column) = (zeros(2 * x.len()), Column::default());
+fn square_of<'a>(x: &[u64], square: &'a mut [u64]) -> &'a mut [u64] {
+    let mut column = Column::default();
     for (index, limb) in square.iter_mut().enumerate() {
         let (first, mut half) = ((index + 1).saturating_sub(x.len()), Column::default());
         half.add_products(&x[first..index.div_ceil(2)], &x[..index + 1 - first]);
@@ -145,27 +163,37 @@ fn reduce<'a>(value: &'a mut [u64], modulus: &[u64], inverse: u64) -> &'a [u64] 
 
 #[target_feature(enable = "avx2,bmi2")]
 pub fn multiply(x: Ref, x_length: u32, y: Ref, y_length: u32, target: Ref) -> Option<Ref> {
-    store(&product(&limbs(x, x_length)?, &limbs(y, y_length)?), target, x_length + y_length)
+    let (x, y) = (ints(x, x_length)?, ints(y, y_length)?);
+    with_limbs([x.len(), y.len(), x.len() + y.len()], |[x_limbs, y_limbs, product]| {
+        store(product_of(load(x, x_limbs), load(y, y_limbs), product), target, x_length + y_length)
+    })
 }
 
 #[target_feature(enable = "avx2,bmi2")]
 pub fn square(x: Ref, length: u32, target: Ref, target_length: u32) -> Option<Ref> {
-    store(&square_of(&limbs(x, length)?), target, target_length)
+    let x = ints(x, length)?;
+    with_limbs([x.len(), 2 * x.len()], |[limbs, square]| {
+        store(square_of(load(x, limbs), square), target, target_length)
+    })
 }
 
 /// The JDK makes sure that the length is even.
 #[target_feature(enable = "avx2,bmi2")]
 pub fn multiply_modulo(x: Ref, y: Ref, modulus: Ref, length: u32, inverse: u64, target: Ref) -> Option<Ref> {
-    store(
-        reduce(&mut product(&limbs(x, length)?, &limbs(y, length)?), &limbs(modulus, length)?, inverse),
-        target,
-        length,
-    )
+    let (x, y, modulus) = (ints(x, length)?, ints(y, length)?, ints(modulus, length)?);
+    with_limbs([x.len(), x.len(), 2 * x.len()], |[limbs, y_limbs, product]| {
+        let product = product_of(load(x, limbs), load(y, y_limbs), product);
+        store(reduce(product, load(modulus, limbs), inverse), target, length)
+    })
 }
 
 #[target_feature(enable = "avx2,bmi2")]
 pub fn square_modulo(x: Ref, modulus: Ref, length: u32, inverse: u64, target: Ref) -> Option<Ref> {
-    store(reduce(&mut square_of(&limbs(x, length)?), &limbs(modulus, length)?, inverse), target, length)
+    let (x, modulus) = (ints(x, length)?, ints(modulus, length)?);
+    with_limbs([x.len(), 2 * x.len()], |[limbs, square]| {
+        let square = square_of(load(x, limbs), square);
+        store(reduce(square, load(modulus, limbs), inverse), target, length)
+    })
 }
 
 /// Each int of the result is cut from two neighbours. The order is the one that lets the target be the source.
@@ -196,10 +224,12 @@ pub fn shift<const LEFT: bool>(target: Ref, source: Ref, to: u32, bits: u32, cou
     Some(())
 }
 
+#[inline]
 fn join([high, low]: [u32; 2]) -> u64 {
     u64::from(high) << 32 | u64::from(low)
 }
 
+#[inline]
 fn split(limb: u64) -> [u32; 2] {
     [(limb >> 32) as u32, limb as u32]
 }

@@ -53,7 +53,7 @@ pub fn index_of_char<T: Unit>(text: Ref, wanted: u32, from: u32, end: u32) -> Op
     Some(position(from, scan::find([text], |[units]| are::<T>(units, wanted), |_| true)))
 }
 
-/// Compares the whole of `wanted` only where its first and last units match.
+/// Compares the rest of `wanted` only where its first and last units match.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 pub fn index_of<T: Unit, W: Unit>(text: Ref, end: u32, wanted: Ref, count: u32, from: u32) -> Option<i32> {
@@ -61,7 +61,8 @@ pub fn index_of<T: Unit, W: Unit>(text: Ref, end: u32, wanted: Ref, count: u32, 
     let (first, last) = ((*wanted.first()?).into(), (*wanted.last()?).into());
     let Some(ends) = text.get(wanted.len() - 1..) else { return Some(-1) };
     let test = |[starts, ends]: [_; 2]| _mm256_and_si256(are::<T>(starts, first), are::<T>(ends, last));
-    let is_match = |index: usize| text[index..].iter().zip(wanted).all(|(&x, &y)| x.into() == y.into());
+    let middle = wanted.get(1..wanted.len() - 1).unwrap_or_default();
+    let is_match = |index: usize| middle.iter().zip(&text[index + 1..]).all(|(&x, &y)| x.into() == y.into());
     Some(position(from, scan::find([text, ends], test, is_match)))
 }
 
