@@ -1,9 +1,10 @@
 // Throwing and catching, and looking at the stack.
 public final class Exceptions {
     private static final RuntimeException SHARED = new IllegalStateException();
-    private static int[] empty = {}, missing;
-    private static int zero;
-    private static Object text = "text";
+    // Every other element makes an operation fail, so that no loop can be replaced by its result.
+    private static final int[][] ARRAYS = {{1}, null};
+    private static final int[] DIVISORS = {3, 0};
+    private static final Object[] NUMBERS = {1, "text"};
 
     private static int fail(int depth, boolean isFresh) {
         if (depth == 0) {
@@ -24,7 +25,7 @@ public final class Exceptions {
                     try {
                         fail(depth, true);
                     } catch (IllegalStateException e) {
-                        sum++;
+                        sum = sum * 3 + i;
                     }
                 }
                 return sum;
@@ -35,7 +36,7 @@ public final class Exceptions {
                     try {
                         fail(depth, false);
                     } catch (IllegalStateException e) {
-                        sum++;
+                        sum = sum * 3 + i;
                     }
                 }
                 return sum;
@@ -56,7 +57,7 @@ public final class Exceptions {
             long sum = 0;
             for (int i = 0; i < count; i++) {
                 try {
-                    sum += missing.length;
+                    sum += ARRAYS[i & 1].length;
                 } catch (NullPointerException e) {
                     sum++;
                 }
@@ -67,7 +68,7 @@ public final class Exceptions {
             long sum = 0;
             for (int i = 0; i < count; i++) {
                 try {
-                    sum += empty[i];
+                    sum += DIVISORS[i & 2];
                 } catch (ArrayIndexOutOfBoundsException e) {
                     sum++;
                 }
@@ -78,7 +79,7 @@ public final class Exceptions {
             long sum = 0;
             for (int i = 0; i < count; i++) {
                 try {
-                    sum += i / zero;
+                    sum += i / DIVISORS[i & 1];
                 } catch (ArithmeticException e) {
                     sum++;
                 }
@@ -89,7 +90,7 @@ public final class Exceptions {
             long sum = 0;
             for (int i = 0; i < count; i++) {
                 try {
-                    sum += (Integer) text;
+                    sum += (Integer) NUMBERS[i & 1];
                 } catch (ClassCastException e) {
                     sum++;
                 }

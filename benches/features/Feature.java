@@ -1,5 +1,6 @@
 // Times small pieces of work: prints a checksum of each on stdout, and its nanoseconds for one operation on stderr.
 import java.util.Arrays;
+import java.util.regex.Pattern;
 
 public final class Feature {
     /** Does an operation {@code count} times, and returns a value that depends on nothing but the count. */
@@ -12,13 +13,14 @@ public final class Feature {
 
     private static final int BATCHES = 30;
     private static final long BATCH_NANOS = Long.getLong("feature.millis", 450) * 1_000_000 / BATCHES;
-    private static final String[] WANTED = System.getProperty("feature.names", "").split(",");
+    private static final Pattern WANTED =
+            Pattern.compile(System.getProperty("feature.names", ""), Pattern.CASE_INSENSITIVE);
 
     private Feature() {}
 
-    /** Reports the median of the later half of the batches, if the name contains one of those that are wanted. */
+    /** Reports the median of the later half of the batches, if the name is wanted. */
     public static void time(String name, Work work) throws Throwable {
-        if (Arrays.stream(WANTED).noneMatch(name.toLowerCase()::contains)) {
+        if (!WANTED.matcher(name).find()) {
             return;
         }
         double[] nanos = new double[BATCHES];
