@@ -53,6 +53,7 @@ suite! { core:
     instruction_forms
     integer_edges
     interface_dispatch
+    intrinsic_edges
     late_subclass
     library_routines
     loop_limits

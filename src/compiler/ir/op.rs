@@ -227,7 +227,16 @@ pub enum Alias {
     Field(FieldId),
     /// Boolean arrays count as byte arrays.
     Array(Kind),
+    /// Only for a store: at any offset in an array of this kind, or with `Kind::Void` outside the heap.
+    Raw(Kind),
     Any,
+}
+
+impl Alias {
+    /// Whether two accesses of this class with the same base and index are to the same place.
+    pub fn names_places(self) -> bool {
+        matches!(self, Alias::Field(_) | Alias::Array(_))
+    }
 }
 
 /// An index for [`Graph::field`](super::Graph::field).
@@ -325,6 +334,7 @@ impl Op {
     pub fn kills(self) -> Option<Alias> {
         match self {
             Op::Load(access) | Op::Store(access) if access.is_ordered => Some(Alias::Any),
+            Op::Store(Access { alias: Alias::Raw(kind), .. }) => Some(Alias::Array(kind)),
             Op::Store(access) => Some(access.alias),
             Op::Invoke(_) | Op::Call { .. } | Op::Atomic(..) | Op::Fence { .. } | Op::Pause => Some(Alias::Any),
             Op::Leaf(LeafCall::Routine(routine)) if routine.writes => Some(Alias::Any),

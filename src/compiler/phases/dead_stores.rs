@@ -16,7 +16,7 @@ pub fn run(graph: &mut Graph) {
 
 fn is_overwritten(graph: &Graph, store: NodeId) -> bool {
     let Op::Store(access) = graph.op(store) else { return false };
-    if access.is_ordered || access.alias == Alias::Any || !graph.uses(store).is_empty() {
+    if access.is_ordered || !access.alias.names_places() || !graph.uses(store).is_empty() {
         return false;
     }
     let cell = |node| (graph.unrefined(graph.input(node, 0)), graph.input(node, 1));

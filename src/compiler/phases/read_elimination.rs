@@ -90,14 +90,14 @@ fn visit(graph: &mut Graph, memory: &mut Memory, node: NodeId) {
         Cell { alias: access.alias, kind: access.kind, base, index }
     };
     let entry = match graph.op(node) {
-        Op::Load(access) if !access.is_ordered && access.alias != Alias::Any => {
+        Op::Load(access) if !access.is_ordered && access.alias.names_places() => {
             let cell = cell(access);
             if let Some(known) = memory.iter().find(|entry| entry.cell == cell) {
                 return graph.remove_fixed(node, known.value);
             }
             Entry { cell, value: node, survives_calls: false }
         }
-        Op::Store(access) if !access.is_ordered && access.alias != Alias::Any => {
+        Op::Store(access) if !access.is_ordered && access.alias.names_places() => {
             let cell = cell(access);
             memory.retain(|entry| !may_overlap(graph, entry.cell, cell));
             graph.origin = graph.position(node);

@@ -1,17 +1,17 @@
 //! Intrinsics that make and copy arrays.
 
-use super::Expansion;
+use super::{Expansion, instances};
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp;
-use crate::compiler::abi::{ARRAY_LENGTH_OFFSET, LeafCall, RuntimeCall};
+use crate::compiler::abi::{ARRAY_LENGTH_OFFSET, LeafCall};
 use crate::compiler::host::ClassId;
 use crate::compiler::ir::Comparison::{Below, Equal, Less};
-use crate::compiler::ir::{Access, Alias, NodeId, ObjectStamp, Op, Stamp, TypeTest};
-use crate::compiler::parser::Step;
+use crate::compiler::ir::{Access, Alias, NodeId, ObjectStamp, Op, Stamp};
+use crate::compiler::parser::{Step, Stop};
 
 impl Expansion<'_, '_, '_> {
     /// The element class of what is known to be an array of a primitive type.
-    fn primitive_element(&self, array: NodeId) -> Option<ClassId> {
+    pub(super) fn primitive_element(&self, array: NodeId) -> Option<ClassId> {
         let component = self.host.class(self.object_stamp(array).class?).component?;
         Some(component).filter(|&component| self.host.class(component).kind != Kind::Reference)
     }
@@ -47,6 +47,35 @@ impl Expansion<'_, '_, '_> {
         let known = self.as_class(class).map_or(ObjectStamp::NON_NULL, ObjectStamp::exactly);
         Ok(self.emit(Op::NewArray(Kind::Reference), &[class, length, state], Stamp::Object(known)))
     }
+
+    /// A new array of references, of the class that `mirror` stands for. The range may end past the original.
+    fn copy_range(&mut self, original: NodeId, [from, to]: [NodeId; 2], mirror: NodeId, state: NodeId) -> Step<NodeId> {
+        let (original, mirror) = (self.require_non_null(original)?, self.require_non_null(mirror)?);
+        let end = self.value(Op::ArrayLength, &[original]);
+        let [available, length] = [end, to].map(|end| self.binary(BinaryOp::Sub, end, from));
+        let signs = [to, available, length].into_iter().fold(from, |signs, int| self.binary(BinaryOp::Or, signs, int));
+        self.require_not_negative(signs)?;
+        let (class, original_class) = (self.class_in(mirror), self.value(Op::ClassOf, &[original]));
+        let kind = self.element_kind(class);
+        let copy = self.new_reference_array(class, kind, length, state)?;
+        let (count, zero) = (self.value(Op::Min, &[available, length]), self.int(0));
+
+        let holds_all = self.test(Op::IsSubtype, &[original_class, class]);
+        let [unchecked, checked] = self.branch(holds_all, 0.9);
+        let mut paths = Vec::new();
+        if let Some(control) = unchecked {
+            self.control = control;
+            // A new array needs no card marks.
+            self.move_elements(Kind::Reference, [original, from], [copy, zero], count);
+            paths.push(self.path(copy));
+        }
+        if let Some(control) = checked {
+            self.control = control;
+            self.copy_with_checks(&[original, from, copy, zero, count])?;
+            paths.push(self.path(copy));
+        }
+        self.join(&paths).ok_or(Stop::Unreachable)
+    }
 }
 
 pub fn copy(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
@@ -74,15 +103,13 @@ pub fn copy(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
 
 pub fn copy_of(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
     let (&[original, length, mirror], Some(state)) = (arguments, at.replay_state()) else { return Ok(None) };
-    let (original, mirror) = (at.require_non_null(original)?, at.require_non_null(mirror)?);
-    at.require_not_negative(length)?;
-    let class = at.class_in(mirror);
-    let kind = at.element_kind(class);
-    let copy = at.new_reference_array(class, kind, length, state)?;
-    let (available, zero) = (at.value(Op::ArrayLength, &[original]), at.int(0));
-    let count = at.value(Op::Min, &[available, length]);
-    at.copy_with_checks(&[original, zero, copy, zero, count])?;
-    Ok(Some(copy))
+    let start = at.int(0);
+    at.copy_range(original, [start, length], mirror, state).map(Some)
+}
+
+pub fn copy_of_range(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let (&[original, from, to, mirror], Some(state)) = (arguments, at.replay_state()) else { return Ok(None) };
+    at.copy_range(original, [from, to], mirror, state).map(Some)
 }
 
 pub fn clone(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
@@ -102,11 +129,7 @@ pub fn clone(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
         at.move_elements(Kind::Reference, [object, zero], [copy, zero], length);
         return Ok(Some(copy));
     }
-    let Some(cloneable) = at.host.find_class(at.method.info.holder, b"Ljava/lang/Cloneable;") else { return Ok(None) };
-    let test = at.instance_of(object, TypeTest::subtype(cloneable));
-    at.require(test)?;
-    let stamp = at.stamp(object);
-    Ok(Some(at.emit(Op::Runtime(RuntimeCall::Clone), &[object, state], stamp)))
+    instances::clone(at, object, state)
 }
 
 pub fn new_array(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {

@@ -169,14 +169,3 @@ pub fn component_type(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<N
     Ok(component
         .map(|component| at.constant(component.map_or(Constant::Null, |class| Constant::Object(host.mirror(class))))))
 }
-
-pub fn allocate_instance(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
-    let is_ordinary = |&class: &ClassId| {
-        let info = at.host.class(class);
-        let is_concrete =
-            info.kind == Kind::Reference && info.component.is_none() && !info.is_abstract && !info.is_interface;
-        is_concrete && info.is_initialized && info.is_plain && info.name != "java/lang/Class"
-    };
-    let class = at.constant_class(arguments[1]).filter(is_ordinary);
-    Ok(class.zip(at.replay_state()).map(|(class, state)| at.new_instance(class, state)))
-}

@@ -65,7 +65,8 @@ impl Operation {
             }
             Action::Get => at.load(access, address, Stamp::of(self.kind)),
             Action::Put { needs_fence } => {
-                at.store(access, address, operands[0]);
+                let alias = at.written_through(arguments[0]);
+                at.store(Access { alias, ..access }, address, operands[0]);
                 if needs_fence {
                     at.effect(Op::Fence { is_full: true }, &[]);
                 }
@@ -79,6 +80,29 @@ impl Operation {
                 at.emit(Op::Atomic(op, access), &[&address, operands].concat(), stamp)
             }
         }
+    }
+}
+
+impl Expansion<'_, '_, '_> {
+    /// What a store of `Unsafe` with this base may change, so that a buffer's fields can stay in registers.
+    fn written_through(&self, base: NodeId) -> Alias {
+        if self.object_stamp(base).is_null {
+            return if self.is_given_an_address() { Alias::Raw(Kind::Void) } else { Alias::Any };
+        }
+        match self.primitive_element(base).map(|element| self.host.class(element).kind) {
+            Some(Kind::Boolean) => Alias::Raw(Kind::Byte),
+            kind => kind.map_or(Alias::Any, Alias::Raw),
+        }
+    }
+
+    /// Null is also the base of static fields, but not for buffers, nor for the overloads that take no base.
+    fn is_given_an_address(&self) -> bool {
+        let host = self.host;
+        let callers = self.call_chain(self.origin).map(|position| host.method(self.method_at(position)));
+        callers.take_while(|caller| caller.is_trusted).take(4).any(|caller| match &*host.class(caller.holder).name {
+            "jdk/internal/misc/Unsafe" => caller.descriptor.starts_with(b"(J"),
+            class => class == "jdk/internal/misc/ScopedMemoryAccess",
+        })
     }
 }
 

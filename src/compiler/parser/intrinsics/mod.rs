@@ -3,6 +3,7 @@
 mod arrays;
 mod classes;
 mod handles;
+mod instances;
 mod memory;
 
 use super::checks::LIKELY;
@@ -53,6 +54,7 @@ fn find(class: &str, name: &str, descriptor: &[u8]) -> Option<Intrinsic> {
         ("java/lang/Math", "max", _) => Value(Op::Max),
         ("java/lang/Math", "fma", _) => Value(Op::FusedMultiplyAdd),
         ("java/lang/Math", "multiplyHigh", _) => Value(Op::MultiplyHigh),
+        ("java/lang/Math", "multiplyExact", b"(JJ)J") => Custom(multiply_exactly),
         ("java/lang/Math", "pow", _) => Custom(power),
         ("java/lang/Math", _, b"(D)D") => {
             let function = MathFunction::ALL.into_iter().find(|function| function.name() == name)?;
@@ -90,12 +92,15 @@ fn find(class: &str, name: &str, descriptor: &[u8]) -> Option<Intrinsic> {
         ("java/util/Arrays", "copyOf", b"([Ljava/lang/Object;ILjava/lang/Class;)[Ljava/lang/Object;") => {
             Custom(arrays::copy_of)
         }
+        ("java/util/Arrays", "copyOfRange", b"([Ljava/lang/Object;IILjava/lang/Class;)[Ljava/lang/Object;") => {
+            Custom(arrays::copy_of_range)
+        }
         ("jdk/internal/util/Preconditions", "checkIndex", _) => Custom(arrays::check_index),
         ("java/lang/StringUTF16", "getChar" | "putChar", _) => Custom(memory::char_in_bytes),
         ("java/lang/ref/Reference", "reachabilityFence", _) => Fixed(Op::KeepAlive),
         ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0", _) => Custom(memory::refers_to),
 
-        ("jdk/internal/misc/Unsafe", "allocateInstance", _) => Custom(classes::allocate_instance),
+        ("jdk/internal/misc/Unsafe", "allocateInstance", _) => Custom(instances::allocate),
         ("jdk/internal/misc/Unsafe", "allocateUninitializedArray0", _) => Custom(arrays::new_uninitialized_array),
         ("jdk/internal/misc/Unsafe", "fullFence", _) => Fixed(Op::Fence { is_full: true }),
         ("jdk/internal/misc/Unsafe", "loadFence" | "storeFence", _) => Fixed(Op::Fence { is_full: false }),
@@ -241,6 +246,14 @@ impl Expansion<'_, '_, '_> {
 fn rotate_right(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
     let count = at.value(Op::Unary(UnaryOp::Negate), &arguments[1..]);
     Ok(Some(at.value(Op::RotateLeft, &[arguments[0], count])))
+}
+
+/// A product fits if its upper half only repeats the sign of its lower.
+fn multiply_exactly(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let (low, high) = (at.binary(BinaryOp::Mul, arguments[0], arguments[1]), at.value(Op::MultiplyHigh, arguments));
+    let sign = at.binary_with(BinaryOp::Shr, low, 63);
+    let fits = at.compare(Comparison::Equal, high, sign);
+    at.require(fits).map(|_| Some(low))
 }
 
 fn power(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
