@@ -26,11 +26,11 @@
 //! to 1. The address is the object's start for a field, and the element's own for an array; an access that could
 //! be either uses its own address. Static fields need no mark, nor does an object allocated since the last site.
 //!
-//! **Locks.** To enter, atomically set [`LOCKED`] in the mark; if it was clear, push the reference as 8 bytes at
-//! `lock_top` (a 64-bit pointer that grows upwards). If it was set and the low half of the top entry is this object,
-//! push the reference with 1 in the high half. Otherwise call [`RuntimeCall::MonitorEnter`]. To exit, if the top
-//! entry is the reference with 1 in the high half, pop it. If it is the bare reference, pop it, atomically clear
-//! `LOCKED`, and call [`RuntimeCall::WakeContender`] if [`CONTENDED`] was set. Otherwise call
+//! **Locks** are a stack of 8-byte entries below `lock_top`, a 64-bit pointer that grows upwards. To enter, if the low
+//! half of the top entry is this object, push the reference with 1 in the high half. Otherwise atomically set
+//! [`LOCKED`] in the mark, and push the reference if it was clear, or else call [`RuntimeCall::MonitorEnter`]. To
+//! exit, if the top entry is the reference with 1 in the high half, pop it. If it is the bare reference, pop it,
+//! atomically clear `LOCKED`, and call [`RuntimeCall::WakeContender`] if [`CONTENDED`] was set. Otherwise call
 //! [`RuntimeCall::MonitorExit`].
 //!
 //! **Counters** are 32 bits, and are updated without synchronization. That of a method's invocations or iterations is
@@ -55,6 +55,8 @@ pub const MARK_OFFSET: i32 = 4;
 pub const ARRAY_LENGTH_OFFSET: i32 = 8;
 pub const ARRAY_BASE_OFFSET: i32 = 16;
 pub const CARD_SHIFT: u32 = 9;
+/// How many bytes of a thread's buffer are zeroed at a time. Each allocation prefetches this far ahead.
+pub const ZEROING_STEP: i32 = 16 << 10;
 pub const LOCKED: u32 = 1;
 pub const CONTENDED: u32 = 2;
 /// The mark shifted right by this is the identity hash, or zero if there is none yet.

@@ -48,6 +48,8 @@ pub struct ClassInfo {
     pub is_initialized: bool,
     /// Whether instances need nothing from the VM but their memory, so that they may be virtual.
     pub is_plain: bool,
+    /// Whether only the VM can make an instance.
+    pub has_finalizer: bool,
     /// The size of an instance in bytes, a multiple of 8.
     pub instance_size: u32,
     /// The class's depth, if it has a place in its subclasses' displays.
@@ -132,6 +134,12 @@ pub struct StableValue {
 
 pub trait Host {
     fn layout(&self) -> &Layout;
+
+    /// Whether the program has started a thread so far. It decides only which code is faster.
+    fn has_started_threads(&self) -> bool {
+        false
+    }
+
     /// Under `--stress=deopt`, the address of the int that code counts down.
     fn stress_countdown(&self) -> Option<i32> {
         None

@@ -48,6 +48,7 @@ const PHASES: &[Phase] = &[
     Phase::for_loops("partial-unroll", Run::OnGraph(loops::unroll::partially)),
     // Copies of a loop's body often load what the one before has stored.
     Phase::optional("read-elimination", Run::Again(read_elimination::run)),
+    Phase::optional("lock-coarsening", Run::Again(lock_coarsening::run)),
     // Before lowering, which hides the base of an array access.
     Phase::optional("barrier-elimination", Run::OnGraph(barriers::run)),
     Phase::required("lower", Run::OnGraph(lower::run)),

@@ -3,18 +3,23 @@
 //!
 //! Long-lived objects gather at the bottom. That prefix stays where it is, even with a few gaps in it, and only those
 //! of its cards are read that refer to something beyond it.
+//!
+//! The rest is cut into pieces. Threads update the references in several pieces at once, and slide them in turn.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::cards::{self, CARD_WORDS};
 use super::live_map::{LiveMap, rank};
 use super::memory::{self, KIB};
 use super::roots::{Roots, for_each_strong};
 use super::slot::{Elements, Slot};
+use super::work::{Pool, with_helpers};
 use super::{Layout, Ref, ReferenceFields};
 
-/// Objects are updated and then moved in batches of about this size, which stay in cache in between.
-const BATCH_WORDS: usize = 8 * KIB;
+/// A piece of about this size stays in cache from being updated to being moved.
+const PIECE_WORDS: usize = 128 * KIB;
 
 pub struct Plan {
     pub old: Range<usize>,
@@ -24,6 +29,7 @@ pub struct Plan {
     /// How many dead words may stay in the prefix.
     pub tolerated_waste: usize,
     pub fields: ReferenceFields,
+    pub helpers: usize,
 }
 
 /// Answers with the words that the old space then has in use. Its cards are clean.
@@ -32,7 +38,7 @@ pub fn compact(plan: Plan, mut map: LiveMap, roots: &mut dyn Roots) -> Range<usi
     let prefix = plan.old.start..if in_place { prefix_end(&map, &plan) } else { plan.old.start };
     let [first_young, second_young] = plan.young;
     let moving = [prefix.end..plan.old.end, first_young, second_young];
-    let top = assign_destinations(&mut map, &moving, plan.destination + prefix.len());
+    let top = assign_destinations(&map, &moving, plan.destination + prefix.len());
 
     let compactor = Compactor { map: &map, moving_rank: rank(Ref(prefix.end as u32)), referent: plan.fields.referent };
     let mut update_root = |root: &mut Ref| {
@@ -42,21 +48,59 @@ pub fn compact(plan: Plan, mut map: LiveMap, roots: &mut dyn Roots) -> Range<usi
     };
     for_each_strong(roots, &mut update_root);
     roots.weak(&mut update_root);
-    compactor.update_prefix(prefix.clone());
-    for words in &moving {
-        map.runs(words.clone(), true).for_each(|run| compactor.move_run(run));
-    }
+    map.runs(prefix.clone(), false).for_each(cards::make_gap);
+
+    let young = moving[1..].iter().flat_map(|words| young_pieces(&map, words.clone()));
+    let sliding = old_pieces(moving[0].clone()).chain(young).enumerate().map(|(turn, words)| Task::Slide(turn, words));
+    let tasks: Vec<Task> = old_pieces(prefix.clone()).map(Task::Stay).chain(sliding).collect();
+    let (pool, current_turn) = (Pool::new(tasks.into_iter().rev().collect()), AtomicUsize::new(0));
+    let serve = || {
+        pool.serve(|task| match task {
+            Task::Stay(words) => compactor.update_staying(words),
+            Task::Slide(turn, words) => {
+                compactor.update_sliding(words.clone());
+                while current_turn.load(Acquire) != turn {
+                    std::thread::yield_now();
+                }
+                compactor.slide(words);
+                current_turn.store(turn + 1, Release);
+            }
+        })
+    };
+    with_helpers(plan.helpers, serve, serve);
 
     cards::take_dirty(plan.old);
     moving.into_iter().chain([prefix]).for_each(|words| map.clear(words));
     plan.destination..top
 }
 
+enum Task {
+    Stay(Range<usize>),
+    /// With its place in the order of sliding: it may overwrite the pieces before it.
+    Slide(usize, Range<usize>),
+}
+
+/// Cuts words of the old space at the starts of objects or gaps.
+fn old_pieces(words: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let cuts = words.clone().step_by(PIECE_WORDS).skip(1).map(|position| cards::first_object(position / CARD_WORDS));
+    let pieces = cuts.chain([words.end]).scan(words.start, |start, end| Some(std::mem::replace(start, end)..end));
+    pieces.filter(|piece| !piece.is_empty())
+}
+
+/// Cuts words of the young space, where the starts of objects are not recorded, at dead words.
+fn young_pieces(map: &LiveMap, mut words: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let start = map.find(words.clone(), true);
+        words.start = map.find(start + PIECE_WORDS..words.end, false);
+        (start < words.end).then_some(start..words.start)
+    })
+}
+
 /// The start of the object on the last wholly live card that has no more than the tolerated waste below it.
 fn prefix_end(map: &LiveMap, plan: &Plan) -> usize {
     let (mut waste, mut last_full) = (0, None);
     for card in cards::covering(plan.old.clone()) {
-        match map.at(card * CARD_WORDS).live {
+        match map.at(card * CARD_WORDS).live() {
             u64::MAX => last_full = Some(card),
             live => waste += live.count_zeros() as usize,
         }
@@ -68,15 +112,15 @@ fn prefix_end(map: &LiveMap, plan: &Plan) -> usize {
 }
 
 /// Lays out the live words of these ranges from `top` on, and answers with their end.
-fn assign_destinations(map: &mut LiveMap, moving: &[Range<usize>], mut top: usize) -> usize {
+fn assign_destinations(map: &LiveMap, moving: &[Range<usize>], mut top: usize) -> usize {
     for words in moving.iter().filter(|words| !words.is_empty()) {
         // The first card may start with the end of the prefix.
         top -= map.at(words.start).live_before(words.start) as usize;
         for card in cards::covering(words.clone()) {
-            let card = map.at_mut(card * CARD_WORDS);
-            if card.live != 0 {
-                card.destination = top as u32;
-                top += card.live.count_ones() as usize;
+            let card = map.at(card * CARD_WORDS);
+            if card.live() != 0 {
+                card.destination.store(top as u32, Relaxed);
+                top += card.live().count_ones() as usize;
             }
         }
     }
@@ -91,15 +135,14 @@ struct Compactor<'a> {
 }
 
 impl Compactor<'_> {
-    fn update_prefix(&self, prefix: Range<usize>) {
-        self.map.runs(prefix.clone(), false).for_each(cards::make_gap);
-        for card in cards::covering(prefix.clone()) {
-            let start = card * CARD_WORDS;
-            if self.map.at(start).highest_rank < self.moving_rank {
+    fn update_staying(&self, piece: Range<usize>) {
+        for card in cards::covering(piece.clone()) {
+            if self.map.at(card * CARD_WORDS).highest_rank.load(Relaxed) < self.moving_rank {
                 continue;
             }
-            let mut position = cards::first_object(card);
-            while position < prefix.end.min(start + CARD_WORDS) {
+            let start = piece.start.max(card * CARD_WORDS);
+            let mut position = piece.start.max(cards::first_object(card));
+            while position < piece.end.min((card + 1) * CARD_WORDS) {
                 let (object, words) = cards::entry_at(position);
                 if let Some(object) = object.filter(|_| position >= start) {
                     self.update_object(object);
@@ -109,22 +152,25 @@ impl Compactor<'_> {
         }
     }
 
-    fn move_run(&self, run: Range<usize>) {
-        let mut destination = self.map.destination(Ref(run.start as u32)).0 as usize;
-        let mut position = run.start;
-        while position < run.end {
-            let start = position;
-            while position < run.end.min(start + BATCH_WORDS) {
+    fn update_sliding(&self, piece: Range<usize>) {
+        for run in self.map.runs(piece, true) {
+            let (mut position, destination) = (run.start, self.map.destination(Ref(run.start as u32)).0 as usize);
+            while position < run.end {
                 let object = Ref(position as u32);
                 let words = object.words();
                 self.update_object(object);
-                cards::record_object(destination + (position - start), words);
+                cards::record_object(destination + (position - run.start), words);
                 position += words;
             }
-            if destination != start {
-                memory::slide(start..position, destination);
+        }
+    }
+
+    fn slide(&self, piece: Range<usize>) {
+        for run in self.map.runs(piece, true) {
+            let destination = self.map.destination(Ref(run.start as u32)).0 as usize;
+            if destination != run.start {
+                memory::slide(run, destination);
             }
-            destination += position - start;
         }
     }
 

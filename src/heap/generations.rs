@@ -3,14 +3,16 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use super::address_space::{CARDS, LIVE_MAP, OLD, YOUNG};
+use super::address_space::{OLD, YOUNG};
+use super::addresses::{Addresses, OLD_SPARE_WORDS};
 use super::allocation::{Allocation, MAX_BUFFERED_OBJECT_WORDS, Tlab};
 use super::cards::{self, CARD_WORDS};
+use super::live_map::LiveMap;
 use super::mark_live::mark_live;
-use super::memory::{self, HUGE_PAGE, KIB, MIB, Reservation};
-use super::policy::Policy;
+use super::memory::{self, KIB, MIB};
+use super::policy::{Policy, SURVIVOR_PARTS};
 use super::references::Discovered;
-use super::space::{EDEN_START, OLD_WORDS, SURVIVOR_STARTS, Space, YOUNG_WORDS};
+use super::space::{EDEN_START, OLD_WORDS, SURVIVOR_STARTS, Space};
 use super::{Ref, ReferenceFields, Roots, WORD, compact, scavenge};
 
 /// Leaves the old space addresses enough to take in the whole young space when it is at its limit.
@@ -26,6 +28,8 @@ const STRESS_EDEN_PARTS: usize = 1024;
 const STRESS_EDEN_TRAVEL: usize = 4 * MIB;
 /// Under stress one collection in this many is full.
 const STRESS_FULL_PERIOD: u64 = 64;
+/// Under stress one collection in this many is shared among threads, however little it has to do.
+const STRESS_SHARING_PERIOD: u64 = 15;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Collection {
@@ -63,6 +67,10 @@ fn thread_time() -> Duration {
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
+fn stress_eden_words(old_words: usize) -> usize {
+    STRESS_EDEN_WORDS + old_words / STRESS_EDEN_PARTS
+}
+
 enum Place {
     Eden,
     Old,
@@ -87,18 +95,16 @@ pub struct Heap {
     collections: u64,
     after_last_resort: bool,
     resumed_at: Instant,
-    _reservations: [Reservation; 2],
+    addresses: Addresses,
 }
 
 impl Heap {
     /// A heap whose young and old objects together take at most `max_bytes`, or [`MAX_HEAP_BYTES`] if that is less.
     pub fn new(max_bytes: usize) -> io::Result<Heap> {
-        let reservations = [Reservation::new(CARDS)?, Reservation::new(YOUNG.start..LIVE_MAP.end)?];
-        // Eden and the old space start with small pages, so only a heap that grows pays for huge ones.
-        memory::prefer_huge_pages(YOUNG_WORDS.start..EDEN_START / HUGE_PAGE * HUGE_PAGE);
-        memory::prefer_huge_pages(EDEN_START.next_multiple_of(HUGE_PAGE)..YOUNG_WORDS.end);
-        memory::prefer_huge_pages(OLD_WORDS.start + HUGE_PAGE..OLD_WORDS.end);
         let max_words = max_bytes.min(MAX_HEAP_BYTES) / WORD;
+        let policy = Policy::new(max_words);
+        let eden_words = policy.largest_eden().max(STRESS_EDEN_TRAVEL + stress_eden_words(max_words));
+        let addresses = Addresses::new(eden_words / SURVIVOR_PARTS, eden_words, max_words)?;
         let mut heap = Heap {
             max_words,
             eden: Space::new(EDEN_START),
@@ -108,13 +114,13 @@ impl Heap {
             old: Space::new(OLD_WORDS.start),
             old_baseline: 0,
             unrecorded_words: 0,
-            policy: Policy::new(max_words),
+            policy,
             reference_fields: ReferenceFields::default(),
             stress: false,
             collections: 0,
             after_last_resort: false,
             resumed_at: Instant::now(),
-            _reservations: reservations,
+            addresses,
         };
         heap.fit_young_space();
         Ok(heap)
@@ -128,7 +134,16 @@ impl Heap {
     /// Under stress, collections are frequent, move every object that they can, and poison the memory left behind.
     pub fn set_stress(&mut self, stress: bool) {
         self.stress = stress;
+        if stress {
+            // Without the further addresses, old objects merely move less often.
+            _ = self.addresses.extend_old(OLD_WORDS.len());
+        }
         self.fit_young_space();
+    }
+
+    /// Lets a collection with much to do use up to this many threads.
+    pub fn set_processors(&mut self, count: usize) {
+        self.policy.processors = count;
     }
 
     pub fn used_bytes(&self) -> usize {
@@ -174,8 +189,9 @@ impl Heap {
             Place::Eden if words > MAX_BUFFERED_OBJECT_WORDS => self.eden.allocate(words),
             Place::Eden => {
                 let size = tlab.next_size().max(words).min(self.eden_capacity - self.eden.used());
-                *tlab = Tlab::new(self.eden.top..self.eden.top + size, words);
-                self.eden.allocate(size)
+                let allocation;
+                (*tlab, allocation) = Tlab::new(self.eden.take(size), words);
+                allocation
             }
             Place::Old => {
                 let allocation = self.allocate_beyond_limit(words, has_references);
@@ -190,7 +206,7 @@ impl Heap {
     /// Memory for an object that is needed where no collection can run, or after memory has run out.
     pub fn allocate_beyond_limit(&mut self, words: usize, has_references: bool) -> Allocation {
         let start = self.old.top;
-        assert!(start + words < OLD_WORDS.end, "the old space has run out of addresses");
+        assert!(start + words < self.addresses.old_end, "the old space has run out of addresses");
         cards::record_object(start, words);
         if has_references {
             // Compiled code marks no cards as it fills in a new object.
@@ -258,8 +274,7 @@ impl Heap {
     /// Sizes eden so that the heap stays within its maximum even while all of eden is being copied.
     fn fit_young_space(&mut self) {
         let room = self.max_words.saturating_sub(self.old.used() + self.survivors.used()) / 2;
-        let stress_words = STRESS_EDEN_WORDS + self.old.used() / STRESS_EDEN_PARTS;
-        let wanted = if self.stress { stress_words } else { self.policy.eden_words };
+        let wanted = if self.stress { stress_eden_words(self.old.used()) } else { self.policy.eden_words };
         self.eden_capacity = wanted.min(room).max(self.eden.used());
         if !self.stress {
             self.eden.trim(self.eden_capacity);
@@ -272,12 +287,19 @@ impl Heap {
         self.policy.survivor_words().min(self.eden_capacity)
     }
 
+    /// How many further threads should share a collection that is expected to trace this many words.
+    fn helpers(&self, words: usize) -> usize {
+        let least = usize::from(self.stress && self.collections.is_multiple_of(STRESS_SHARING_PERIOD));
+        self.policy.helpers(words).max(least)
+    }
+
     fn collect_young(&mut self, roots: &mut dyn Roots) -> bool {
         let plan = scavenge::Plan {
             from: self.eden.start.min(self.survivors.start)..self.eden.top.max(self.survivors.top),
             to: self.spare.start..self.spare.start + self.survivor_capacity(),
             old: self.old.objects(),
             tenuring_age: self.policy.tenuring_age,
+            helpers: self.helpers(self.policy.last_copied),
         };
         let outcome = scavenge::scavenge(plan, Discovered::new(self.reference_fields, false), roots);
         self.policy.note_survival(self.survivors.used(), &outcome.copied);
@@ -290,7 +312,9 @@ impl Heap {
     }
 
     fn collect_all(&mut self, request: Collection, roots: &mut dyn Roots) -> bool {
-        let marks = mark_live(Discovered::new(self.reference_fields, request == Collection::LastResort), roots);
+        let (map, helpers) = (LiveMap::new(), self.helpers(self.old.used()));
+        let discovered = Discovered::new(self.reference_fields, request == Collection::LastResort);
+        let marks = mark_live(&map, discovered, helpers, roots);
         let live = marks.live_words;
         let (destination, tolerated_waste) = match request {
             Collection::Young { .. } if self.stress => (self.place_apart(live), 0),
@@ -302,10 +326,14 @@ impl Heap {
         let before = self.old.objects();
         let young = [self.survivors.objects(), self.eden.objects()];
         let fields = self.reference_fields;
-        let plan = compact::Plan { old: before.clone(), young, destination, tolerated_waste, fields };
-        let after = compact::compact(plan, marks.map, roots);
+        let plan = compact::Plan { old: before.clone(), young, destination, tolerated_waste, fields, helpers };
+        let after = compact::compact(plan, map, roots);
         if self.stress {
             memory::poison(if after.start > before.start { before } else { after.end.max(before.start)..before.end });
+        }
+        if matches!(request, Collection::Young { .. }) {
+            let used = self.old.used();
+            self.policy.note_old_garbage(used - self.old_baseline, used.saturating_sub(live));
         }
         self.old.set_objects(after);
         self.empty_young_space();
@@ -322,7 +350,7 @@ impl Heap {
     fn place_apart(&self, words: usize) -> usize {
         let above = self.old.top.next_multiple_of(CARD_WORDS);
         let fits_below = OLD_WORDS.start + words <= self.old.start;
-        let fits_above = above + self.max_words + YOUNG_WORDS.len() <= OLD_WORDS.end;
+        let fits_above = above + self.max_words + OLD_SPARE_WORDS <= self.addresses.old_end;
         if fits_above && !fits_below { above } else { OLD_WORDS.start }
     }
 

@@ -3,6 +3,8 @@
 //! Compressor", 2006). The table is zero between collections.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use super::Ref;
 use super::address_space::LIVE_MAP;
@@ -15,18 +17,35 @@ const MAX_KEPT_WORDS: usize = MIB;
 
 #[repr(C)]
 pub struct Card {
-    pub live: u64,
+    live: AtomicU64,
     /// The new position of the first live word.
-    pub destination: u32,
+    pub destination: AtomicU32,
     /// No object that starts on this card refers to one of a higher [`rank`].
-    pub highest_rank: u32,
+    pub highest_rank: AtomicU32,
 }
 
 impl Card {
+    /// A bit for each word.
+    #[inline(always)]
+    pub fn live(&self) -> u64 {
+        self.live.load(Relaxed)
+    }
+
+    /// Answers with the bits as they were.
+    #[inline(always)]
+    fn add_live<const SHARED: bool>(&self, bits: u64) -> u64 {
+        if SHARED {
+            return self.live.fetch_or(bits, Relaxed);
+        }
+        let before = self.live();
+        self.live.store(before | bits, Relaxed);
+        before
+    }
+
     /// How many live words of this card lie before the position.
     #[inline(always)]
     pub fn live_before(&self, position: usize) -> u32 {
-        (self.live & !(u64::MAX << (position % CARD_WORDS))).count_ones()
+        (self.live() & !(u64::MAX << (position % CARD_WORDS))).count_ones()
     }
 }
 
@@ -40,7 +59,7 @@ pub fn rank(object: Ref) -> u32 {
 pub struct LiveMap(());
 
 impl LiveMap {
-    const CARDS: *mut Card = LIVE_MAP.start as _;
+    const CARDS: *const Card = LIVE_MAP.start as _;
 
     pub fn new() -> LiveMap {
         LiveMap(())
@@ -49,30 +68,29 @@ impl LiveMap {
     /// The entry for the card that this position is on.
     #[inline(always)]
     pub fn at(&self, position: usize) -> &Card {
-        // SAFETY: the table has an entry for every position that a reference can name, and is borrowed through `self`.
+        // SAFETY: the table has an entry for every position in the heap, and only `clear` writes it other than atomically.
         unsafe { &*Self::CARDS.add(position / CARD_WORDS) }
     }
 
     #[inline(always)]
-    pub fn at_mut(&mut self, position: usize) -> &mut Card {
-        // SAFETY: as for `at`.
-        unsafe { &mut *Self::CARDS.add(position / CARD_WORDS) }
-    }
-
-    #[inline(always)]
     pub fn is_live(&self, object: Ref) -> bool {
-        self.at(object.0 as usize).live >> (object.0 as usize % CARD_WORDS) & 1 != 0
+        self.at(object.0 as usize).live() >> (object.0 as usize % CARD_WORDS) & 1 != 0
     }
 
-    /// Sets the bits of one or more words.
+    /// Sets the bits of an object of this size. Answers `false` if it was live already.
     #[inline(always)]
-    pub fn set_live(&mut self, mut position: usize, mut words: usize) {
-        while position % CARD_WORDS + words > CARD_WORDS {
-            self.at_mut(position).live |= u64::MAX << (position % CARD_WORDS);
-            let done = CARD_WORDS - position % CARD_WORDS;
-            (position, words) = (position + done, words - done);
+    pub fn claim<const SHARED: bool>(&self, object: Ref, words: usize) -> bool {
+        let (start, first) = (object.0 as usize, object.0 as usize % CARD_WORDS);
+        let lowest = |count: usize| u64::MAX >> CARD_WORDS.saturating_sub(count);
+        if self.at(start).add_live::<SHARED>(lowest(words) << first) >> first & 1 != 0 {
+            return false;
         }
-        self.at_mut(position).live |= u64::MAX >> (CARD_WORDS - words) << (position % CARD_WORDS);
+        let mut position = start - first + CARD_WORDS;
+        while position < start + words {
+            self.at(position).add_live::<SHARED>(lowest(start + words - position));
+            position += CARD_WORDS;
+        }
+        true
     }
 
     /// The first of these words that is live, or that is dead; failing that, their end.
@@ -80,7 +98,7 @@ impl LiveMap {
     pub fn find(&self, words: Range<usize>, live: bool) -> usize {
         let mut position = words.start;
         while position < words.end {
-            let bits = self.at(position).live;
+            let bits = self.at(position).live();
             let matches = if live { bits } else { !bits } >> (position % CARD_WORDS);
             if matches != 0 {
                 return words.end.min(position + matches.trailing_zeros() as usize);
@@ -102,7 +120,7 @@ impl LiveMap {
     #[inline(always)]
     pub fn destination(&self, object: Ref) -> Ref {
         let card = self.at(object.0 as usize);
-        Ref(card.destination + card.live_before(object.0 as usize))
+        Ref(card.destination.load(Relaxed) + card.live_before(object.0 as usize))
     }
 
     /// Zeroes the entries of these words, and perhaps others.

@@ -1,78 +1,122 @@
 //! The first half of a full collection: finds what is reachable, and writes only to the live map and to reference
 //! objects.
 //!
-//! An object's first bit is set when it is listed, and the others when it is scanned. In between it waits in a short
-//! queue while it is prefetched (Cher, Hosking and Vijaykumar, "Software prefetching for mark-sweep", 2004).
+//! An object is listed if it is not yet live, perhaps more than once. Whoever then sets its first bit scans it.
+
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::live_map::{LiveMap, rank};
 use super::references::{self, Discovered, Tracer};
-use super::roots::{ClassTracer, Roots, for_each_strong};
+use super::roots::{Roots, for_each_strong};
 use super::slot::{Elements, Slot};
+use super::work::{Pool, PrefetchQueue, SHARING_INTERVAL, WorkList, with_helpers};
 use super::{Layout, Ref, memory};
 
-const QUEUE_LENGTH: usize = 8;
+/// A card's highest rank is rounded up by these bits, so that it seldom has to be written.
+const RANK_ROUNDING: u32 = 0x3fff;
 
 pub struct Marks {
-    pub map: LiveMap,
     pub live_words: usize,
     pub any_pending: bool,
 }
 
-pub fn mark_live(discovered: Discovered, roots: &mut dyn Roots) -> Marks {
-    let (objects, long_arrays, classes) = (Vec::new(), Vec::new(), roots.class_tracer());
-    let mut marker = Marker { map: LiveMap::new(), live_words: 0, objects, long_arrays, discovered, classes };
-    for_each_strong(roots, |root| {
-        marker.list(*root);
-    });
-    marker.drain();
-    let any_pending = references::process(&mut marker, roots);
-    if let Some(classes) = &mut marker.classes {
-        classes.finish(&|object| marker.map.is_live(object));
+pub fn mark_live(map: &LiveMap, discovered: Discovered, helpers: usize, roots: &mut dyn Roots) -> Marks {
+    let run = if helpers == 0 { run::<false> } else { run::<true> };
+    run(map, discovered, helpers, roots)
+}
+
+fn run<const SHARED: bool>(map: &LiveMap, discovered: Discovered, helpers: usize, roots: &mut dyn Roots) -> Marks {
+    let mut classes = roots.class_tracer();
+    let traces_classes = classes.is_some();
+    let mut trace_classes = |object, visit: &mut dyn FnMut(Ref)| {
+        if let Some(classes) = &mut classes {
+            classes.trace(object, visit);
+        }
+    };
+    let mut marker = Marker::<SHARED>::new(map, discovered.clone(), &mut trace_classes);
+    for_each_strong(roots, |root| _ = marker.list(*root));
+    let pool = Pool::new(vec![std::mem::take(&mut marker.work)]);
+    let help = || {
+        // The class tracer stays with its thread, so a helper only collects what that is to see.
+        let mut keepers = Vec::new();
+        let mut postpone = |object, _: &mut dyn FnMut(Ref)| keepers.extend(traces_classes.then_some(object));
+        let mut helper = Marker::<SHARED>::new(map, discovered.clone(), &mut postpone);
+        helper.serve(&pool);
+        (helper.live_words, helper.discovered, keepers)
+    };
+    for (live_words, discovered, keepers) in with_helpers(helpers, help, || marker.serve(&pool)) {
+        marker.live_words += live_words;
+        marker.discovered.absorb(discovered);
+        keepers.into_iter().for_each(|object| marker.list_through_classes(object));
     }
-    Marks { map: marker.map, live_words: marker.live_words, any_pending }
+    marker.drain(None);
+    let any_pending = references::process(&mut marker, roots);
+    let live_words = marker.live_words;
+    if let Some(classes) = &mut classes {
+        classes.finish(&|object| map.is_live(object));
+    }
+    Marks { live_words, any_pending }
 }
 
-struct Marker {
-    map: LiveMap,
+/// As [`ClassTracer::trace`](super::ClassTracer::trace).
+type TraceClasses<'m> = &'m mut dyn FnMut(Ref, &mut dyn FnMut(Ref));
+
+struct Marker<'m, const SHARED: bool> {
+    map: &'m LiveMap,
     live_words: usize,
-    objects: Vec<Ref>,
-    long_arrays: Vec<Elements>,
+    work: WorkList<Ref>,
     discovered: Discovered,
-    classes: Option<Box<dyn ClassTracer>>,
+    trace_classes: TraceClasses<'m>,
 }
 
-impl Marker {
-    fn drain(&mut self) {
-        let mut queue = [Ref::NULL; QUEUE_LENGTH];
-        let (mut head, mut tail) = (0, 0);
+impl<'m, const SHARED: bool> Marker<'m, SHARED> {
+    fn new(map: &'m LiveMap, discovered: Discovered, trace_classes: TraceClasses<'m>) -> Self {
+        Marker { map, live_words: 0, work: WorkList::default(), discovered, trace_classes }
+    }
+
+    fn serve(&mut self, pool: &Pool<WorkList<Ref>>) {
+        pool.serve(|work| {
+            self.work = work;
+            self.drain(Some(pool));
+        });
+    }
+
+    #[inline(never)]
+    fn drain(&mut self, pool: Option<&Pool<WorkList<Ref>>>) {
+        let (mut queue, mut steps) = (PrefetchQueue::new(), 0u32);
         loop {
-            while tail - head < QUEUE_LENGTH
-                && let Some(object) = self.objects.pop()
-            {
-                memory::prefetch(object.address());
-                queue[tail % QUEUE_LENGTH] = object;
-                tail += 1;
-            }
-            if head < tail {
-                self.scan(queue[head % QUEUE_LENGTH]);
-                head += 1;
-            } else if let Some(elements) = self.long_arrays.pop() {
-                self.list_elements(elements);
-            } else {
-                return;
+            let object = match self.work.items.pop() {
+                Some(object) => {
+                    memory::prefetch_object(object);
+                    let Some(oldest) = queue.push(object) else { continue };
+                    oldest
+                }
+                None if let Some(elements) = self.work.long_arrays.pop() => {
+                    self.list_elements(elements);
+                    continue;
+                }
+                None if let Some(oldest) = queue.pop() => oldest,
+                None => return,
+            };
+            self.scan(object);
+            steps = steps.wrapping_add(1);
+            if SHARED && steps.is_multiple_of(SHARING_INTERVAL) {
+                pool.inspect(|pool| pool.offer(|| self.work.split()));
             }
         }
     }
 
     #[inline(always)]
     fn scan(&mut self, object: Ref) {
-        let words = object.words();
-        self.live_words += words;
-        self.map.set_live(object.0 as usize, words);
-        if object.shape().keeps_classes {
-            self.trace_classes(object);
+        let (shape, words) = (object.shape(), object.words());
+        if !self.map.claim::<SHARED>(object, words) {
+            return;
         }
-        let highest_rank = match object.shape().layout {
+        self.live_words += words;
+        if shape.keeps_classes {
+            self.list_through_classes(object);
+        }
+        let highest_rank = match shape.layout {
             Layout::Instance => self.list_fields(object),
             Layout::PrimitiveArray => return,
             Layout::ReferenceArray => self.list_elements(Elements::of(object)),
@@ -85,16 +129,19 @@ impl Marker {
                 u32::MAX
             }
         };
-        let card = self.map.at_mut(object.0 as usize);
-        card.highest_rank = card.highest_rank.max(highest_rank);
+        let known = &self.map.at(object.0 as usize).highest_rank;
+        if highest_rank > known.load(Relaxed) {
+            if SHARED {
+                known.fetch_max(highest_rank | RANK_ROUNDING, Relaxed);
+            } else {
+                known.store(highest_rank | RANK_ROUNDING, Relaxed);
+            }
+        }
     }
 
     #[inline(never)]
-    fn trace_classes(&mut self, object: Ref) {
-        if let Some(mut classes) = self.classes.take() {
-            classes.trace(object, &mut |root| _ = self.list(root));
-            self.classes = Some(classes);
-        }
+    fn list_through_classes(&mut self, object: Ref) {
+        (self.trace_classes)(object, &mut |root| self.work.items.extend(root.non_null()));
     }
 
     /// Like the other `list` methods, answers with a bound on the rank of what is referred to.
@@ -110,7 +157,7 @@ impl Marker {
     #[inline(always)]
     fn list_elements(&mut self, elements: Elements) -> u32 {
         let mut highest = if elements.is_long() { u32::MAX } else { 0 };
-        for slot in elements.first_piece(&mut self.long_arrays).slots().rev() {
+        for slot in elements.first_piece(&mut self.work.long_arrays).slots().rev() {
             highest = highest.max(self.list(slot.load()));
         }
         highest
@@ -122,14 +169,13 @@ impl Marker {
             return 0;
         }
         if !self.map.is_live(object) {
-            self.map.set_live(object.0 as usize, 1);
-            self.objects.push(object);
+            self.work.items.push(object);
         }
         rank(object)
     }
 }
 
-impl Tracer for Marker {
+impl<const SHARED: bool> Tracer for Marker<'_, SHARED> {
     fn discovered(&mut self) -> &mut Discovered {
         &mut self.discovered
     }
@@ -140,6 +186,6 @@ impl Tracer for Marker {
 
     fn revive(&mut self, slot: Slot) {
         self.list(slot.load());
-        self.drain();
+        self.drain(None);
     }
 }

@@ -5,7 +5,7 @@ use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::io;
 use std::ops::Range;
 
-use super::{WORD, address_space};
+use super::{Ref, WORD, address_space};
 
 pub const KIB: usize = 1024 / WORD;
 pub const MIB: usize = 1024 * KIB;
@@ -97,4 +97,11 @@ pub fn copy_object(from: usize, to: usize, words: usize) {
 pub fn prefetch(address: usize) {
     // SAFETY: a prefetch never faults.
     unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) }
+}
+
+/// Prefetches as much as most objects take, which may be two cache lines.
+#[inline(always)]
+pub fn prefetch_object(object: Ref) {
+    prefetch(object.address());
+    prefetch(object.address() + COPY_OVERRUN * WORD - 1);
 }

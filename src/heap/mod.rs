@@ -8,9 +8,11 @@
 //! Inside the collector, positions and sizes count words, so a position is also the value of a [`Ref`].
 
 pub mod address_space;
+mod addresses;
 mod allocation;
 mod cards;
 mod compact;
+mod copy_space;
 mod generations;
 mod live_map;
 mod mark_live;
@@ -24,6 +26,7 @@ mod slot;
 mod space;
 #[cfg(test)]
 mod tests;
+mod work;
 
 pub use allocation::{Allocation, Tlab};
 pub use generations::{Collection, CollectionKind, Heap, MAX_HEAP_BYTES, Report};

@@ -4,7 +4,7 @@
 //! length at 8 and its elements from 16.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use super::address_space::CARDS;
 
@@ -58,6 +58,22 @@ pub enum Strength {
 }
 
 impl Shape {
+    /// The shape of an object with this header.
+    #[inline(always)]
+    pub(super) fn named_by(header: u64) -> &'static Shape {
+        // SAFETY: a header holds the address of a class, which starts with its shape and never moves.
+        unsafe { &*(header as u32 as usize as *const Shape) }
+    }
+
+    /// The size of an object of this shape.
+    #[inline(always)]
+    pub(super) fn words_of(&self, object: Ref) -> usize {
+        match self.layout {
+            Layout::Instance | Layout::Weak(_) => self.words as usize,
+            Layout::PrimitiveArray | Layout::ReferenceArray => self.array_words(object.length()),
+        }
+    }
+
     #[inline]
     pub fn array_words(&self, length: usize) -> usize {
         (ARRAY_BASE_OFFSET + (length << self.element_shift)).div_ceil(WORD)
@@ -151,8 +167,14 @@ impl Ref {
 
     #[inline(always)]
     pub fn shape(self) -> &'static Shape {
-        // SAFETY: a header holds the address of a class, which starts with its shape and never moves.
-        unsafe { &*(self.get::<u32>(0) as usize as *const Shape) }
+        Shape::named_by(self.get::<u32>(0).into())
+    }
+
+    /// The class and the mark as one word.
+    #[inline(always)]
+    pub(super) fn header<'a>(self) -> &'a AtomicU64 {
+        // SAFETY: the type's invariant; an object starts on a word.
+        unsafe { AtomicU64::from_ptr(self.field(0)) }
     }
 
     #[inline(always)]
@@ -186,10 +208,6 @@ impl Ref {
     /// The object's size.
     #[inline(always)]
     pub fn words(self) -> usize {
-        let shape = self.shape();
-        match shape.layout {
-            Layout::Instance | Layout::Weak(_) => shape.words as usize,
-            Layout::PrimitiveArray | Layout::ReferenceArray => shape.array_words(self.length()),
-        }
+        self.shape().words_of(self)
     }
 }

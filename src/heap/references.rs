@@ -23,6 +23,7 @@ pub(super) trait Tracer {
 }
 
 /// The reference objects that a collection has reached, and whose referents it has not followed.
+#[derive(Clone)]
 pub(super) struct Discovered {
     fields: ReferenceFields,
     clear_soft: bool,
@@ -32,6 +33,11 @@ pub(super) struct Discovered {
 impl Discovered {
     pub fn new(fields: ReferenceFields, clear_soft: bool) -> Discovered {
         Discovered { fields, clear_soft, by_strength: Default::default() }
+    }
+
+    /// Takes over what another thread of the collection has discovered.
+    pub fn absorb(&mut self, other: Discovered) {
+        self.by_strength.iter_mut().zip(other.by_strength).for_each(|(own, more)| own.extend(more));
     }
 
     pub fn referent(&self, reference: Ref) -> Slot {

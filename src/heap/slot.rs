@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{ARRAY_BASE_OFFSET, Ref};
 
 /// The address of a field or element that holds a reference. It is valid while its object stays where it is.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Slot(pub usize);
 
 impl Slot {
@@ -62,6 +62,12 @@ impl Elements {
         let cut = self.0.start + Self::PIECE;
         later.push(Elements(cut..self.0.end));
         Elements(self.0.start..cut)
+    }
+
+    /// Takes the later half away, if that makes more than a piece.
+    pub fn split_off_half(&mut self) -> Option<Elements> {
+        let cut = self.0.start + (self.0.len() / 2).next_multiple_of(Self::PIECE);
+        (cut + Self::PIECE < self.0.end).then(|| Elements(cut..std::mem::replace(&mut self.0.end, cut)))
     }
 
     #[inline(always)]

@@ -50,11 +50,16 @@ impl Space {
     }
 
     pub fn allocate(&mut self, words: usize) -> Allocation {
-        let start = self.top;
+        let fresh = self.touched;
+        let place = self.take(words);
+        Allocation::new(place.start..place.end.min(fresh))
+    }
+
+    /// Words that may hold anything.
+    pub fn take(&mut self, words: usize) -> Range<usize> {
         self.top += words;
-        let stale = start..self.top.min(self.touched);
         self.touched = self.touched.max(self.top);
-        Allocation::new(stale)
+        self.top - words..self.top
     }
 
     /// Records where a collection has left this space's objects.

@@ -64,6 +64,7 @@ pub fn launch(jdk: Jdk, options: Options, hooks: Hooks) -> io::Result<Infallible
     }
     let start = snapshot::create_memory(machine::max_heap(options))?;
     memory::heap().set_stress(options.stress_gc);
+    memory::heap().set_processors(machine::processors());
     threads::spawn("main", 0, move |thread| main_thread(thread, start))?;
     dispatcher::serve()
 }

@@ -1,5 +1,7 @@
 //! What the stubs do for compiled code.
 
+use smallvec::SmallVec;
+
 use super::deoptimize::{Cause, deoptimize};
 use super::frames::CompiledFrame;
 use super::host::{class_of, method_of};
@@ -145,7 +147,7 @@ fn perform(stub: StubCall, call: RuntimeCall, first: Slot, second: Slot) -> Resu
         RuntimeCall::NewInstance => thread.new_instance(class(first))?.into(),
         RuntimeCall::NewArray => thread.new_array(class(first), second.to())?.into(),
         RuntimeCall::NewMultiArray => {
-            let lengths = second.to::<Ref>().elements().to_vec();
+            let lengths: SmallVec<i32, 4> = second.to::<Ref>().elements().iter().copied().collect();
             arrays::new_multi(thread, class(first), &lengths)?.into()
         }
         RuntimeCall::InitializeClass => class(first).initialize(thread)?.into(),

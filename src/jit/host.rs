@@ -146,6 +146,10 @@ fn is_constant(field: &Field, object: Ref) -> bool {
 }
 
 impl Host for VmHost<'_> {
+    fn has_started_threads(&self) -> bool {
+        crate::runtime::threads::has_started_any()
+    }
+
     fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -166,6 +170,7 @@ impl Host for VmHost<'_> {
             is_final: class.innermost_element().access.contains(Access::FINAL),
             is_initialized: class.is_initialized(),
             is_plain: !class.has_finalizer && !matches!(class.shape.layout, heap::Layout::Weak(_)),
+            has_finalizer: class.has_finalizer,
             instance_size: class.shape.words * heap::WORD as u32,
             display_depth: class.supertypes.depth_of(class),
         }

@@ -13,6 +13,7 @@ const _: () = assert!(
         && abi::ARRAY_LENGTH_OFFSET as usize == heap::ARRAY_LENGTH_OFFSET
         && abi::ARRAY_BASE_OFFSET as usize == heap::ARRAY_BASE_OFFSET
         && abi::CARD_SHIFT == heap::CARD_SHIFT
+        && abi::ZEROING_STEP as usize == Tlab::STEP_WORDS * heap::WORD
         && abi::LOCKED == mark::LOCKED
         && abi::CONTENDED == mark::CONTENDED
         && abi::HASH_SHIFT == mark::HASH_SHIFT

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 use std::sync::LazyLock;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -38,6 +38,7 @@ static UNUSED: Mutex<Vec<&'static Thread>> = Mutex::new(Vec::new());
 /// How many started threads keep the VM alive.
 static NON_DAEMONS: Mutex<usize> = Mutex::new(0);
 static NON_DAEMON_ENDED: Condvar = Condvar::new();
+static HAS_STARTED_ANY: AtomicBool = AtomicBool::new(false);
 
 /// A field of a `java.lang.Thread` that some releases keep in its holder, which its constructor makes.
 pub struct ThreadField<T>(KnownField<T>);
@@ -172,6 +173,7 @@ fn stack_left() -> usize {
 pub fn start(parent: &Thread, object: Ref, name: &str) -> Result<()> {
     let size = Size::of(STACK_SIZE.get(object).try_into().unwrap_or(0));
     let counted = usize::from(!DAEMON.get(object));
+    HAS_STARTED_ANY.fetch_or(of(object).is_none(), Relaxed);
     let object = parent.handle(object);
     let started = parent.blocking(|| attach(size)).and_then(|thread| {
         thread.set_object(object.get());
@@ -191,6 +193,11 @@ pub fn start(parent: &Thread, object: Ref, name: &str) -> Result<()> {
         Ok(_) => Ok(()),
         Err(error) => parent.throw(&OUT_OF_MEMORY_ERROR, format_args!("unable to create native thread: {error}")),
     }
+}
+
+/// Whether a thread has been started, other than those that were [dormant](make_dormant).
+pub fn has_started_any() -> bool {
+    HAS_STARTED_ANY.load(Relaxed)
 }
 
 /// Makes a `java.lang.Thread` alive without running it. It has no frames, and [`start`] may still be called for it.

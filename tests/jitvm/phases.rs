@@ -91,6 +91,11 @@ fn vectorization() {
 }
 
 #[test]
+fn a_lock_that_the_caller_holds_is_not_taken_again() {
+    assert_eq!(ir("NestedLocks", &[]).map(|ir| ir.matches("MonitorEnter").count()), [1, 2]);
+}
+
+#[test]
 fn folding() {
     check_snapshot("Folding", &[]);
 }

@@ -298,6 +298,8 @@ pub enum Op {
         object: Id,
         class: Id,
     },
+    /// Writes a card only if it is not yet marked.
+    MarkCleanCard(Address),
     MonitorEnter {
         object: Id,
         temporary: Id,

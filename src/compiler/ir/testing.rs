@@ -63,6 +63,7 @@ impl Host for ClassTree {
             is_final: false,
             is_initialized: true,
             is_plain: true,
+            has_finalizer: false,
             instance_size: 8,
             display_depth: None,
         }

@@ -250,7 +250,9 @@ impl Parser<'_, '_> {
     }
 
     fn release_innermost_lock(&mut self) {
-        if let Some(lock) = self.frame.locks.pop() {
+        if let Some(lock) = self.frame.locks.pop()
+            && !(self.shares_callers_lock && self.frame.locks.is_empty())
+        {
             self.build.effect(Op::MonitorExit, &[lock]);
             self.side_effect();
         }

@@ -66,6 +66,8 @@ struct Parser<'a, 'h> {
     map: &'a BlockMap,
     context: Context,
     frame: Frame,
+    /// Whether the method is synchronized on an object that a frame around it has locked, and so takes no lock itself.
+    shares_callers_lock: bool,
     block: usize,
     /// The top of the stack before the current instruction.
     top_before: usize,
@@ -108,7 +110,21 @@ impl<'a, 'h> Parser<'a, 'h> {
         let frame = Frame::new(method.info.max_locals.into(), usize::from(method.info.max_stack) + 1);
         let arrivals = if map.blocks.len() > 1 { vec![Vec::new(); map.blocks.len()] } else { Vec::new() };
         let (top_before, loops, returns, throws) = (frame.top, Vec::new(), SmallVec::new(), Vec::new());
-        Parser { build, methods, method, map, context, frame, block: 0, top_before, arrivals, loops, returns, throws }
+        Parser {
+            build,
+            methods,
+            method,
+            map,
+            context,
+            frame,
+            shares_callers_lock: false,
+            block: 0,
+            top_before,
+            arrivals,
+            loops,
+            returns,
+            throws,
+        }
     }
 
     fn bci(&self) -> Bci {
@@ -153,8 +169,20 @@ impl<'a, 'h> Parser<'a, 'h> {
         if info.is_synchronized {
             let mirror = info.is_static.then(|| Constant::Object(self.build.host.mirror(info.holder)));
             let object = mirror.map_or_else(|| self.frame.slots[0], |mirror| self.build.constant(mirror));
-            self.lock(object, 0);
+            self.shares_callers_lock = self.is_locked_by_caller(object);
+            if self.shares_callers_lock {
+                self.frame.locks.push(self.build.unrefined(object));
+            } else {
+                self.lock(object, 0);
+            }
         }
+    }
+
+    fn is_locked_by_caller(&self, object: NodeId) -> bool {
+        let graph = &*self.build;
+        let callers = std::iter::successors(self.context.caller_state.some(), |&state| graph.view_state(state).caller);
+        let mut locks = callers.flat_map(|state| graph.view_state(state).locks);
+        locks.any(|&lock| graph.unrefined(lock) == graph.unrefined(object))
     }
 
     /// Loads the live locals and the locks from the interpreter's buffer.
@@ -184,7 +212,8 @@ impl<'a, 'h> Parser<'a, 'h> {
 
     fn describe(&self, resume: Resume, bci: Bci, top: usize) -> FrameState {
         let (method, slots, locks) = (self.method.id, top as u16, self.frame.locks.len() as u8);
-        FrameState { method, bci, resume, is_covered: false, slots, locks, elided_locks: 0 }
+        let elided_locks = u8::from(self.shares_callers_lock && locks > 0);
+        FrameState { method, bci, resume, is_covered: false, slots, locks, elided_locks }
     }
 
     fn state_with(&mut self, frame: FrameState) -> NodeId {

@@ -8,6 +8,9 @@ use crate::compiler::code::DeoptReason;
 use crate::compiler::host::{ClassId, FieldInfo};
 use crate::compiler::ir::{Access, Alias, Comparison, NodeId, ObjectStamp, Op, Stamp, TypeTest, decide_by_type};
 
+/// A `multianewarray` that makes more arrays than this is left to the VM.
+const MOST_INLINE_ARRAYS: i64 = 13;
+
 impl Parser<'_, '_> {
     fn field(&mut self, index: u16, is_static: bool, is_store: bool) -> Step<(FieldInfo, Access)> {
         let host = self.build.host;
@@ -211,7 +214,13 @@ impl Parser<'_, '_> {
         self.frame.top -= usize::from(dimensions);
         let lengths = self.frame.slots[self.frame.top..self.top_before].to_vec();
         lengths.iter().try_for_each(|&length| self.check_length(length))?;
-        let (count, state) = (self.build.int(dimensions.into()), self.replay_state());
+        let state = self.replay_state();
+        if self.array_count(&lengths).is_some_and(|count| count <= MOST_INLINE_ARRAYS) {
+            let array = self.new_nested_arrays(class, &lengths, state);
+            self.push(array);
+            return Ok(());
+        }
+        let count = self.build.int(dimensions.into());
         let list = self.build.new_array(int, count, state);
         for (place, &length) in (0..).zip(&lengths) {
             let place = self.build.int(place);
@@ -222,5 +231,23 @@ impl Parser<'_, '_> {
         let array = self.build.emit(Op::Runtime(RuntimeCall::NewMultiArray), &inputs, stamp);
         self.push(array);
         Ok(())
+    }
+
+    /// How many arrays these lengths call for, if that is known.
+    fn array_count(&self, lengths: &[NodeId]) -> Option<i64> {
+        let mut outer = lengths.iter().rev().skip(1);
+        outer.try_fold(1i64, |inner, &length| inner.checked_mul(self.build.as_integer(length)?)?.checked_add(1))
+    }
+
+    /// Spells out a `multianewarray` whose lengths, but for the last, are constants.
+    fn new_nested_arrays(&mut self, class: ClassId, lengths: &[NodeId], state: NodeId) -> NodeId {
+        let element = self.build.host.class(class).component.expect("the verifier has counted the dimensions");
+        let array = self.build.new_array(element, lengths[0], state);
+        let rows = self.build.as_integer(lengths[0]).filter(|_| lengths.len() > 1);
+        for index in 0..rows.unwrap_or(0) {
+            let (row, index) = (self.new_nested_arrays(element, &lengths[1..], state), self.build.int(index as i32));
+            self.build.store(Access::element(Kind::Reference), [array, index, NodeId::NONE], row);
+        }
+        array
     }
 }

@@ -205,6 +205,41 @@ fn random_graphs_survive_collections() {
     }
 }
 
+/// Enough is alive that every collection is shared. The model's graph hangs among long lists that cross each other.
+#[test]
+fn threads_share_collections() {
+    const LISTS: usize = 500;
+    let mut world = World::new(30, 256 * MEGABYTE);
+    world.vm.heap.set_processors(4);
+    world.run(5);
+    let heads = world.vm.push(Class::Objects, LISTS);
+    for round in 1..=2000 {
+        for list in 0..LISTS {
+            let pair = world.vm.try_make(Class::Pair, 0).unwrap();
+            let heads = world.vm.roots.stack[heads];
+            pair.set(ID_OFFSET, round * LISTS as u32 + list as u32);
+            pair.set_ref(16, heads.element(list));
+            pair.set_ref(20, heads.element(list / 2));
+            heads.set_element(list, pair);
+            world.vm.push(Class::Leaf, 0);
+            world.vm.roots.stack.pop();
+        }
+        (0..10).for_each(|_| world.step());
+    }
+    world.collect_and_check(YOUNG);
+    world.vm.collect(Collection::Full);
+    world.check(false);
+    let mut row: Vec<Ref> = (0..LISTS).map(|list| world.vm.roots.stack[heads].element(list)).collect();
+    for round in (1..=2000).rev() {
+        for (list, &pair) in row.iter().enumerate() {
+            assert_eq!(id_of(pair), round * LISTS + list);
+            assert_eq!(pair.get_ref(20), if list == 0 { pair.get_ref(16) } else { row[list / 2] });
+        }
+        row.iter_mut().for_each(|pair| *pair = pair.get_ref(16));
+    }
+    assert!(row.iter().all(|pair| pair.is_null()));
+}
+
 #[test]
 fn random_graphs_survive_stress() {
     for seed in 10..13 {

@@ -263,6 +263,7 @@ impl<'a> Emitter<'a> {
             Op::Tick { counter, temporary } => self.tick(counter, temporary),
             Op::Count(counter) => self.count(counter),
             Op::CountClass { profile, object, class } => self.count_class(profile, object, class),
+            Op::MarkCleanCard(card) => self.mark_clean_card(card),
             Op::MonitorEnter { object, temporary } => self.monitor_enter(object, temporary),
             Op::MonitorExit { object, temporary } => self.monitor_exit(object, temporary),
         }

@@ -6,11 +6,11 @@ use super::Emitter;
 use crate::classfile::Kind;
 use crate::compiler::abi::{
     ARRAY_BASE_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, CONTENDED, COUNTER_LIMIT_OFFSET, FIRST_CLASS_OFFSET, LOCKED,
-    MARK_OFFSET, REFERENCE_SHIFT, RuntimeCall,
+    MARK_OFFSET, REFERENCE_SHIFT, RuntimeCall, ZEROING_STEP,
 };
 use crate::compiler::backend::assembler::Width::{Byte, Dword, Qword};
 use crate::compiler::backend::assembler::{Alu, Condition, Gpr, Label, Memory, R15, RSP, Shift};
-use crate::compiler::backend::op::{Id, Source};
+use crate::compiler::backend::op::{Address, Id, Source};
 use crate::compiler::host::ClassId;
 use crate::compiler::ir;
 
@@ -66,12 +66,12 @@ impl Emitter<'_> {
     }
 
     pub(super) fn new_instance(&mut self, class: ClassId, size: u32, to: Id, temporary: Id) {
-        let is_plain = self.graph.host.class(class).is_plain;
+        let has_finalizer = self.graph.host.class(class).has_finalizer;
         let (object, top, class) = (self.gpr(to), self.gpr(temporary), class.0 as i32);
         let ask_vm = move |this: &mut Self| {
             this.runtime(this.allocation_call(RuntimeCall::NewInstance), &[Source::Immediate(class)], Some(to))
         };
-        if !is_plain {
+        if has_finalizer {
             return ask_vm(self);
         }
         let (slow, done) = self.detour(ask_vm);
@@ -118,6 +118,15 @@ impl Emitter<'_> {
         self.asm.alu(Alu::Cmp, Dword, new_top, R15.at(self.layout.thread.tlab_end));
         self.asm.jump_if(Condition::Above, slow);
         self.asm.mov(Dword, R15.at(self.layout.thread.tlab_top), new_top);
+        self.asm.op(Code::Prefetcht1_m8, Byte, &[field(new_top, ZEROING_STEP).into()]);
+    }
+
+    pub(super) fn mark_clean_card(&mut self, card: Address) {
+        let card = self.memory(card);
+        let (is_clean, done) = self.detour(move |this| this.asm.mov(Byte, card, 1));
+        self.asm.alu(Alu::Cmp, Byte, card, 0);
+        self.asm.jump_if(Condition::Equal, is_clean);
+        self.asm.bind(done);
     }
 
     pub(super) fn tick(&mut self, counter: i32, temporary: Id) {
@@ -158,18 +167,20 @@ impl Emitter<'_> {
     pub(super) fn monitor_enter(&mut self, id: Id, temporary: Id) {
         let (object, top, lock_top) = (self.gpr(id), self.gpr(temporary), R15.at(self.layout.thread.lock_top));
         let (pushed, done) = (self.asm.label(), self.asm.label());
-        let was_locked = self.slow_path(move |this| {
-            let other = this.asm.label();
-            this.asm.alu(Alu::Cmp, Dword, top.at(-LOCK_ENTRY), object);
-            this.asm.jump_if(Condition::NotEqual, other);
-            this.asm.mov(Dword, top.at(0), object);
-            this.asm.mov(Dword, top.at(4), 1);
+        let is_nested = self.slow_path(move |this| {
+            // One store, since the exit's load could not be forwarded from two.
+            this.asm.op(Code::Bts_rm64_imm8, Qword, &[object.into(), 32.into()]);
+            this.asm.mov(Qword, top.at(0), object);
+            this.asm.op(Code::Btr_rm64_imm8, Qword, &[object.into(), 32.into()]);
             this.asm.jump(pushed);
-            this.asm.bind(other);
+        });
+        let was_locked = self.slow_path(move |this| {
             this.runtime(RuntimeCall::MonitorEnter, &[Source::Operand(id)], None);
             this.asm.jump(done);
         });
         self.asm.mov(Qword, top, lock_top);
+        self.asm.alu(Alu::Cmp, Dword, top.at(-LOCK_ENTRY), object);
+        self.asm.jump_if(Condition::Equal, is_nested);
         self.asm.locked(
             Code::Bts_rm32_imm8,
             Dword,

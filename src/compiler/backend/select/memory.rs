@@ -228,6 +228,8 @@ impl Selector<'_> {
         self.shift_by(Shift::UnsignedRight, card, value, count);
         let displacement = self.graph.host.layout().card_table;
         let to = Address { base: Some(self.register(card, Role::Use)), displacement, ..Address::default() };
-        self.add(Op::Store { kind: Kind::Byte, to, from: Source::Immediate(1) });
+        // A cache line of cards covers 32 KB, so threads that kept writing their own would take it from each other.
+        let mark = Op::Store { kind: Kind::Byte, to, from: Source::Immediate(1) };
+        self.add(if self.graph.host.has_started_threads() { Op::MarkCleanCard(to) } else { mark });
     }
 }
