@@ -1,5 +1,8 @@
 //! Monitors. An object's mark has a bit for "locked" and one for "contended"; the owner is the thread that has the
 //! object on its lock stack; and threads that wait queue in a side table, so no object ever needs more room.
+//!
+//! While threads queue to enter, either the "contended" bit is set, or one of them has been woken and will set it again.
+//! So an owner that takes and releases the lock in a loop wakes one thread at a time, and otherwise runs undisturbed.
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
@@ -8,13 +11,14 @@ use std::time::Duration;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::exceptions::*;
-use super::parker::Signals;
+use super::parker::{Signals, pause};
 use super::threads::{Status, deadline};
 use super::{Thread, memory};
 use crate::heap::Ref;
 use crate::heap::mark::{CONTENDED, LOCKED};
 
-const SPINS: usize = 100;
+/// The pauses before each try for a lock that is taken. They are long, since each try takes the owner's cache line.
+const BACK_OFF: [u32; 4] = [16, 32, 64, 128];
 const QUEUES: usize = 64;
 
 #[derive(Clone, Copy, Default)]
@@ -108,7 +112,7 @@ fn current() -> &'static Thread {
 
 #[inline(always)]
 fn try_acquire(object: Ref) -> bool {
-    object.mark().fetch_or(LOCKED, Acquire) & LOCKED == 0
+    object.mark().load(Relaxed) & LOCKED == 0 && object.mark().fetch_or(LOCKED, Acquire) & LOCKED == 0
 }
 
 #[inline]
@@ -120,28 +124,44 @@ pub fn enter(thread: &Thread, object: Ref) {
         locks.push(object, true);
     } else {
         thread.blocked_on.set(object);
-        locks.push(acquire_contended(thread), false);
+        locks.push(acquire_contended(thread, false), false);
     }
 }
 
-/// Takes the lock of the object that the thread is blocked on, and answers with that object.
+/// Takes the lock of the object that the thread is blocked on, and answers with that object. A thread that has been
+/// woken `is_responsible` for those in the queue.
 #[cold]
-fn acquire_contended(thread: &Thread) -> Ref {
+fn acquire_contended(thread: &Thread, mut is_responsible: bool) -> Ref {
     loop {
         let object = thread.blocked_on.get();
-        for _ in 0..SPINS {
-            if object.mark().load(Relaxed) & LOCKED == 0 && try_acquire(object) {
-                return thread.blocked_on.take();
+        if try_acquire(object) || BACK_OFF.into_iter().map(pause).any(|()| try_acquire(object)) {
+            if is_responsible && queue(object).iter().any(|waiter| waiter.is_for(object, false)) {
+                object.mark().fetch_or(CONTENDED, Relaxed);
             }
-            std::hint::spin_loop();
+            thread.set_status(Status::Runnable);
+            return thread.blocked_on.take();
         }
         let mut waiters = queue(object);
-        if object.mark().try_update(AcqRel, Relaxed, |mark| (mark & LOCKED != 0).then_some(mark | CONTENDED)).is_ok() {
+        let contend = |mark| (mark & LOCKED != 0).then_some(mark | CONTENDED);
+        if object.mark().try_update(AcqRel, Relaxed, contend).is_ok() {
+            is_responsible = true;
             waiters.push(Waiter { thread: current(), awaits_notify: false });
             drop(waiters);
-            thread.await_signal(Status::Blocked, Signals::MONITOR, None);
+            await_turn(thread);
         }
     }
+}
+
+fn await_turn(thread: &Thread) {
+    thread.set_status(Status::Blocked);
+    thread.blocking(|| thread.parker.wait(Signals::MONITOR, None));
+}
+
+/// Leaves the wait set. Answers `false` if a notification has taken the thread out first, and so a signal is to come.
+fn withdraw(thread: &Thread) -> bool {
+    let mut waiters = queue(thread.blocked_on.get());
+    let is_own = |waiter: &Waiter| waiter.thread.id() == thread.id() && waiter.awaits_notify;
+    waiters.iter().position(is_own).map(|index| waiters.remove(index)).is_some()
 }
 
 /// Does not collect unless it throws.
@@ -179,11 +199,11 @@ fn release(object: Ref) {
 #[cold]
 pub fn wake_contender(object: Ref) {
     let mut waiters = queue(object);
-    if let Some(first) = waiters.iter().position(|waiter| waiter.is_for(object, false)) {
-        waiters.remove(first).thread.parker.signal(Signals::MONITOR);
-    }
-    if !waiters.iter().any(|waiter| waiter.is_for(object, false)) {
-        object.mark().fetch_and(!CONTENDED, Relaxed);
+    object.mark().fetch_and(!CONTENDED, Relaxed);
+    let first = waiters.iter().position(|waiter| waiter.is_for(object, false)).map(|index| waiters.remove(index));
+    drop(waiters);
+    if let Some(first) = first {
+        first.thread.parker.signal(Signals::MONITOR);
     }
 }
 
@@ -215,23 +235,15 @@ pub fn wait(thread: &Thread, object: Ref, timeout: Option<Duration>) -> Result<(
             break true;
         }
         if signals.is_empty() || thread.is_interrupted() {
-            break !withdraw(thread);
+            if withdraw(thread) {
+                break false;
+            }
+            await_turn(thread);
+            break true;
         }
     };
-    acquire_contended(thread);
+    acquire_contended(thread, true);
     if !was_notified && thread.take_interrupt() { thread.throw_plain(&INTERRUPTED_EXCEPTION) } else { Ok(()) }
-}
-
-/// Leaves the wait set. If a notification came first, waits for its turn to enter instead, and answers `false`.
-fn withdraw(thread: &Thread) -> bool {
-    let mut waiters = queue(thread.blocked_on.get());
-    let own = waiters.iter().position(|waiter| waiter.thread.id() == thread.id() && waiter.awaits_notify);
-    let has_left = own.map(|index| waiters.remove(index)).is_some();
-    drop(waiters);
-    if !has_left {
-        thread.await_signal(Status::Blocked, Signals::MONITOR, None);
-    }
-    has_left
 }
 
 /// `Object.notify` and `notifyAll`. A notified thread sleeps on until the lock is released.

@@ -1,12 +1,17 @@
 //! Where a thread sleeps until another signals it.
+//!
+//! Going to sleep and being woken take many microseconds, so a thread that has signalled another, and may thus
+//! expect an answer, first spins, for as long as that has been paying. One that has only failed to get a lock does not:
+//! the owner is faster left alone.
 
-use std::time::Instant;
-
-use parking_lot::{Condvar, Mutex};
+use std::cell::Cell;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::time::{Duration, Instant};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default)]
-    pub(super) struct Signals: u8 {
+    pub(super) struct Signals: u32 {
         /// `LockSupport`'s permit.
         const PERMIT = 1;
         /// The thread may have been interrupted.
@@ -16,32 +21,93 @@ bitflags::bitflags! {
     }
 }
 
+/// Beside the signals: the thread sleeps, or is about to.
+const ASLEEP: u32 = 8;
+
+/// About what it takes to wake a thread on an idle processor, so that two threads that take turns fall into step.
+const SPIN_TIME: Duration = Duration::from_micros(30);
+/// A spinner looks this seldom, so that the thread which it waits for keeps its cache lines meanwhile.
+const PAUSES_BETWEEN_LOOKS: u32 = 32;
+/// After each spin in vain, twice as many waits do without one, up to this many.
+const MAX_ABSTINENCE: u32 = 256;
+
+thread_local! {
+    /// Whether this thread has signalled another since it last waited.
+    static EXPECTS_ANSWER: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Only its own thread waits on it.
 #[derive(Default)]
 pub(super) struct Parker {
-    signals: Mutex<Signals>,
-    signalled: Condvar,
+    state: AtomicU32,
+    abstinence: Cell<u32>,
+    waits_without_spin: Cell<u32>,
 }
 
 impl Parker {
     pub fn signal(&self, signals: Signals) {
-        *self.signals.lock() |= signals;
-        self.signalled.notify_one();
+        EXPECTS_ANSWER.set(true);
+        let before = self.state.fetch_or(signals.bits(), AcqRel);
+        if before & ASLEEP != 0 && before & signals.bits() != signals.bits() {
+            atomic_wait::wake_one(&self.state);
+        }
     }
 
     /// Waits for one of `wanted`, and takes it. Answers with none if the deadline passes first.
     pub fn wait(&self, wanted: Signals, deadline: Option<Instant>) -> Signals {
-        let mut signals = self.signals.lock();
-        let is_missing = |signals: &mut Signals| !signals.intersects(wanted);
-        match deadline {
-            Some(deadline) => drop(self.signalled.wait_while_until(&mut signals, is_missing, deadline)),
-            None => self.signalled.wait_while(&mut signals, is_missing),
+        let has_wanted = |state: u32| state & wanted.bits() != 0;
+        if !has_wanted(self.state.load(Relaxed)) && !self.spin(|| has_wanted(self.state.load(Relaxed)), deadline) {
+            loop {
+                let state = self.state.fetch_or(ASLEEP, Relaxed) | ASLEEP;
+                let timeout = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+                if has_wanted(state) || timeout == Some(Duration::ZERO) {
+                    break;
+                }
+                self.sleep(state, timeout);
+            }
         }
-        let taken = *signals & wanted;
-        *signals -= wanted;
-        taken
+        Signals::from_bits_retain(self.state.fetch_and(!(wanted.bits() | ASLEEP), AcqRel)) & wanted
     }
 
     pub fn clear(&self) {
-        *self.signals.lock() = Signals::empty();
+        self.state.store(0, Relaxed);
     }
+
+    /// Answers whether the wait is over.
+    fn spin(&self, is_over: impl Fn() -> bool, deadline: Option<Instant>) -> bool {
+        if !EXPECTS_ANSWER.take() {
+            return false;
+        }
+        if self.waits_without_spin.get() < self.abstinence.get() {
+            self.waits_without_spin.update(|waits| waits + 1);
+            return false;
+        }
+        let end = deadline.into_iter().fold(Instant::now() + SPIN_TIME, Instant::min);
+        while Instant::now() < end {
+            pause(PAUSES_BETWEEN_LOOKS);
+            if is_over() {
+                self.abstinence.update(|waits| waits / 2);
+                return true;
+            }
+        }
+        self.abstinence.update(|waits| (2 * waits).clamp(1, MAX_ABSTINENCE));
+        self.waits_without_spin.set(0);
+        false
+    }
+
+    /// Returns at once unless the state is as expected, and may return early.
+    fn sleep(&self, expected: u32, timeout: Option<Duration>) {
+        let timeout =
+            timeout.map(|time| libc::timespec { tv_sec: time.as_secs() as i64, tv_nsec: time.subsec_nanos().into() });
+        let operation = libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG;
+        // SAFETY: the call only reads the state and the timeout, which is a valid pointer or null.
+        unsafe {
+            let timeout = timeout.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
+            libc::syscall(libc::SYS_futex, self.state.as_ptr(), operation, expected, timeout);
+        }
+    }
+}
+
+pub(super) fn pause(times: u32) {
+    (0..times).for_each(|_| std::hint::spin_loop());
 }
