@@ -25,7 +25,7 @@ fn run(launch: Launch) -> cli::Error {
     let instead_of_main = (!launch.jit.compile.is_empty()).then_some(jit::compile_requested as _);
     let hooks = jdk::Hooks { before_main: jit::activate, instead_of_main, before_exit };
     let Err(error) = jit::install(launch.jit).and_then(|()| jdk::launch(launch.jdk, launch.options, hooks));
-    cli::Error::new(format!("cannot reserve the VM's memory: {error}"), "Raise the limit that `ulimit -v` shows.")
+    cli::Error::new(format!("cannot reserve the VM's memory: {error}"), "Lower -Xmx, or raise `ulimit -v`.")
 }
 
 fn before_exit() {

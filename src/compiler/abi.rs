@@ -25,6 +25,7 @@
 //! **Card marks** follow each store of a reference into the heap: set the byte at `card_table + (address >> 9)`
 //! to 1. The address is the object's start for a field, and the element's own for an array; an access that could
 //! be either uses its own address. Static fields need no mark, nor does an object allocated since the last site.
+//! A card that is already 1 need not be written.
 //!
 //! **Locks** are a stack of 8-byte entries below `lock_top`, a 64-bit pointer that grows upwards. To enter, if the low
 //! half of the top entry is this object, push the reference with 1 in the high half. Otherwise atomically set

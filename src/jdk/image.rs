@@ -20,10 +20,15 @@ fn unreadable(error: impl std::fmt::Display) -> ! {
     fatal(format_args!("cannot read {}: {error}", path().display()))
 }
 
-pub fn class_file(module: &str, class: &str) -> Option<Vec<u8>> {
+/// To be called early, since the program may later have no descriptor to spare.
+pub fn open() -> &'static Image {
     static IMAGE: LazyLock<Image> =
         LazyLock::new(|| Image::from_file(&path()).unwrap_or_else(|error| unreadable(error)));
-    IMAGE.get_resource(&format!("/{module}/{class}.class")).ok().map(|resource| resource.data().into())
+    &IMAGE
+}
+
+pub fn class_file(module: &str, class: &str) -> Option<Vec<u8>> {
+    open().get_resource(&format!("/{module}/{class}.class")).ok().map(|resource| resource.data().into())
 }
 
 /// Maps the file for Java code, and answers with its length. The address is fixed, so a snapshot may hold on to it.

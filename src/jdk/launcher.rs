@@ -6,7 +6,7 @@ use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Jdk, Options, boot, dispatcher, library, machine, main_class, natives, snapshot};
+use super::{Jdk, Options, boot, dispatcher, image, library, machine, main_class, natives, snapshot};
 use crate::runtime::known::KnownMethod;
 use crate::runtime::{ClassRef, Result, Thread, memory, services, threads};
 
@@ -66,6 +66,7 @@ pub fn launch(jdk: Jdk, options: Options, hooks: Hooks) -> io::Result<Infallible
     memory::heap().set_stress(options.stress_gc);
     memory::heap().set_processors(machine::processors());
     threads::spawn("main", 0, move |thread| main_thread(thread, start))?;
+    image::open();
     dispatcher::serve()
 }
 

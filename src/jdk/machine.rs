@@ -1,5 +1,6 @@
 //! How much of the machine this process may use.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use super::Options;
@@ -19,13 +20,59 @@ pub fn max_heap(options: &Options) -> usize {
     })
 }
 
+/// The least of the machine's memory, the container's, and the address space that `ulimit -v` allows.
 fn memory() -> usize {
-    // SAFETY: `sysconf` only reads.
-    let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-    physical.min(container_memory().unwrap_or(usize::MAX))
+    let mut addresses = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the calls write only to `addresses`.
+    let physical = unsafe {
+        libc::getrlimit(libc::RLIMIT_AS, &mut addresses);
+        libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE)
+    };
+    container_memory().unwrap_or(usize::MAX).min(physical as usize).min(addresses.rlim_cur as usize)
 }
 
 /// The limit of the container that this process runs in.
 pub fn container_memory() -> Option<usize> {
-    std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok()?.trim().parse().ok()
+    memory_limit(&std::fs::read_to_string("/proc/self/cgroup").ok()?, Path::new("/sys/fs/cgroup"))
+}
+
+/// The lowest limit of the control groups in this listing and of those above them. A container may see only the upper
+/// part of its group's path.
+fn memory_limit(groups: &str, root: &Path) -> Option<usize> {
+    let lowest_limit = |line: &str| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(":/")?;
+        let (folder, file) = match controllers {
+            "" => (root.to_owned(), "memory.max"),
+            _ if controllers.split(',').any(|name| name == "memory") => (root.join("memory"), "memory.limit_in_bytes"),
+            _ => return None,
+        };
+        let limit = |group| std::fs::read_to_string(folder.join(group).join(file)).ok()?.trim().parse().ok();
+        Path::new(group).ancestors().filter_map(limit).min()
+    };
+    groups.lines().filter_map(lowest_limit).min()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lowest_limit_of_a_group_and_its_parents_counts() {
+        let root = tempfile::tempdir().unwrap();
+        for (file, limit) in [
+            ("pods/memory.max", "3000"),
+            ("pods/one/memory.max", "max"),
+            ("pods/two/memory.max", "2000"),
+            ("memory/memory.limit_in_bytes", "1000"),
+        ] {
+            let file = root.path().join(file);
+            std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+            std::fs::write(file, format!("{limit}\n")).unwrap();
+        }
+        let limit = |groups| memory_limit(groups, root.path());
+        assert_eq!(limit("0::/\n"), None);
+        assert_eq!(limit("0::/pods/one\n"), Some(3000));
+        assert_eq!(limit("0::/pods/two\n"), Some(2000));
+        assert_eq!(limit("3:cpu,cpuacct:/pods/two\n2:memory:/docker/unseen\n0::/\n"), Some(1000));
+    }
 }

@@ -2,6 +2,7 @@
 
 mod bench_results;
 mod command_line;
+mod exhaustion;
 mod explain;
 mod faults;
 mod fuzz;

@@ -59,6 +59,7 @@ suite! { core:
     loop_limits
     memory_aliasing
     moving_references
+    nested_locks
     nested_osr
     overlapping_arrays
     partial_loop_effects
@@ -84,6 +85,7 @@ suite! { library:
 suite! { runtime:
     concurrent_toolkit
     finalizers
+    memory_model
     monitor_protocol
     out_of_memory_recovery
     reference_kinds

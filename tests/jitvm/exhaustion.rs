@@ -1,0 +1,71 @@
+//! Running out of memory, threads, descriptors and addresses gives Java's error or a plain message.
+
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use crate::launcher::assert_refused;
+use crate::support::{Outcome, Program, check, jitvm, run};
+
+const STILL_WORKS: &str = "started all, intact true\n";
+
+fn exhaust(arguments: &[&str]) -> Program {
+    Program::named("tests/programs/exhaustion", "Exhaust").with_arguments(arguments)
+}
+
+fn run_limited(resource: libc::__rlimit_resource_t, limit: u64, program: Program) -> Outcome {
+    let mut command: Command = jitvm();
+    // SAFETY: `setrlimit` is a bare system call, which only reads the limit.
+    unsafe {
+        command.pre_exec(move || match libc::setrlimit(resource, &libc::rlimit { rlim_cur: limit, rlim_max: limit }) {
+            0 => Ok(()),
+            _ => Err(std::io::Error::last_os_error()),
+        })
+    };
+    run(command.args(program.command_line()))
+}
+
+#[track_caller]
+fn assert_recovers(outcome: Outcome, first_line: &str) {
+    assert_eq!(outcome.stdout, format!("{first_line}\n{STILL_WORKS}"), "{}", outcome.stderr);
+    assert!(outcome.status.success(), "{}", outcome.stderr);
+}
+
+#[test]
+fn two_thousand_threads_keep_their_objects() {
+    check(&exhaust(&["threads", "2000"]), &[]);
+}
+
+#[test]
+fn every_thread_that_fills_the_heap_gets_an_error() {
+    assert_recovers(run(jitvm().arg("-Xmx24m").args(exhaust(&["heap"]).command_line())), "4 errors");
+}
+
+#[test]
+fn the_stack_may_overflow_anywhere() {
+    for options in [&[][..], &["-Xint"], &["-Xbatch"], &["-Xbatch", "--stress=deopt"]] {
+        check(&Program::named("tests/programs/exhaustion", "OverflowAnywhere"), options);
+    }
+}
+
+#[test]
+fn a_thread_too_many_is_an_error() {
+    let outcome = run_limited(libc::RLIMIT_AS, 5 << 30, exhaust(&["threads", "100000"]));
+    assert_recovers(outcome, "unable to create native thread, intact true");
+}
+
+#[test]
+fn classes_load_when_no_descriptor_is_left() {
+    assert_recovers(run_limited(libc::RLIMIT_NOFILE, 40, exhaust(&["descriptors"])), "FileNotFoundException");
+}
+
+#[test]
+fn the_default_heap_fits_a_limit_on_addresses() {
+    let program = exhaust(&["max-memory"]).with_options(&["-XX:MaxRAMPercentage=10"]);
+    assert_recovers(run_limited(libc::RLIMIT_AS, 5000 << 20, program), "500");
+}
+
+#[test]
+fn too_few_addresses_are_refused() {
+    let outcome = run_limited(libc::RLIMIT_AS, 1 << 30, exhaust(&["max-memory"]));
+    assert_refused(&outcome, "cannot reserve the VM's memory", "ulimit -v");
+}
