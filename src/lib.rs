@@ -13,3 +13,4 @@ pub mod jit;
 pub mod report;
 pub mod routines;
 pub mod runtime;
+pub mod standalone;

@@ -208,6 +208,8 @@ pub enum LeafCall {
     Math(MathFunction),
     /// (the method's own arguments) -> its result, as [`Routine`] says
     Routine(Routine),
+    /// Any function, by its place in the table. For code that has no VM, and so the table to itself.
+    Foreign(u32),
 }
 
 /// A function of the VM that stands in for a method of the JDK. It answers zero, or null, to have the method itself
@@ -234,6 +236,7 @@ impl LeafCall {
             LeafCall::FloatFma => 4,
             LeafCall::DoubleFma => 5,
             LeafCall::Math(function) => 6 + function as usize,
+            LeafCall::Foreign(index) => index as usize,
             LeafCall::Routine(routine) => LeafCall::FIRST_ROUTINE + routine.index as usize,
         }
     }

@@ -11,6 +11,7 @@ pub mod code;
 pub mod dump;
 pub mod host;
 pub mod ir;
+pub mod no_vm;
 mod parser;
 mod phases;
 mod pipeline;
@@ -18,4 +19,6 @@ pub mod profile;
 pub mod remarks;
 pub mod schedule;
 
-pub use pipeline::{Bailout, Error, Observer, Options, PhaseReport, compile, optional_phases, phase_names};
+pub use pipeline::{
+    Bailout, Error, Observer, Options, PhaseReport, compile, compile_graph, optional_phases, phase_names,
+};

@@ -190,29 +190,46 @@ pub fn compile(
     options: &Options,
     observer: &mut dyn Observer,
 ) -> Result<CompiledCode, Error> {
-    let mut phase = PHASES[0].name;
-    catch_unwind(AssertUnwindSafe(|| run_phases(host, request, options, observer, &mut phase))).unwrap_or_else(
-        |panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            Err(Error::Fault { phase, message: message.unwrap_or("a panic").into() })
-        },
-    )
-}
-
-/// Keeps the name of the running phase in `current`.
-fn run_phases(
-    host: &dyn Host,
-    request: Request,
-    options: &Options,
-    observer: &mut dyn Observer,
-    current: &mut &'static str,
-) -> Result<CompiledCode, Error> {
     let mut graph = Graph::new(host, request);
     graph.findings = observer.wants_remarks().then(Vec::new);
     let methods = Methods::new(host, !options.disables("inline"));
+    catch_faults(|phase| run_phases(&mut graph, Some(&methods), options, observer, phase))
+        .map(|(_, generated)| generated.code)
+}
+
+/// Compiles a graph that was built by hand, and records what a listing needs.
+pub fn compile_graph(graph: &mut Graph, options: &Options) -> Result<(Schedule, Generated), Error> {
+    struct ForListing;
+    impl Observer for ForListing {
+        fn wants_origins(&self) -> bool {
+            true
+        }
+    }
+    canonicalize::run(graph);
+    catch_faults(|phase| run_phases(graph, None, options, &mut ForListing, phase))
+}
+
+/// Turns a panic into an error. `work` keeps the name of the running phase in its argument.
+fn catch_faults<T>(work: impl FnOnce(&mut &'static str) -> Result<T, Error>) -> Result<T, Error> {
+    let mut phase = PHASES[0].name;
+    catch_unwind(AssertUnwindSafe(|| work(&mut phase))).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        Err(Error::Fault { phase, message: message.unwrap_or("a panic").into() })
+    })
+}
+
+/// Without `methods`, the phases that read bytecode are left out.
+fn run_phases<'h>(
+    graph: &mut Graph<'h>,
+    methods: Option<&Methods<'h>>,
+    options: &Options,
+    observer: &mut dyn Observer,
+    current: &mut &'static str,
+) -> Result<(Schedule, Generated), Error> {
     let settings = Settings { cpu: options.cpu, verify: options.verify, records_origins: observer.wants_origins() };
     let (mut schedule, mut generated, mut sizes) = (None, None, Vec::with_capacity(PHASES.len()));
-    let is_left_out = |phase: &Phase| request.tier == Tier::Economy || options.disables(phase.name);
+    let tier = graph.request.tier;
+    let is_left_out = |phase: &Phase| tier == Tier::Economy || options.disables(phase.name);
     for phase in PHASES.iter().filter(|phase| !(phase.is_optional && is_left_out(phase))) {
         let start = Instant::now();
         *current = phase.name;
@@ -220,54 +237,62 @@ fn run_phases(
             Run::Again(_) if sizes.contains(&(phase.name, graph.id_limit())) => continue,
             _ if phase.is_about_loops && !graph.nodes().any(|node| graph.op(node) == ir::Op::LoopBegin) => {}
             Run::WithVectors(run) => match options.cpu.vectors {
-                Some(level) => run(&mut graph, level),
+                Some(level) => run(graph, level),
                 None => continue,
             },
-            Run::OnGraph(run) | Run::Again(run) => run(&mut graph),
+            Run::OnGraph(run) | Run::Again(run) => run(graph),
             Run::AfterRemarks(run) => {
                 if graph.findings.is_some() {
-                    observer.remarks(remarks::collect(&mut graph));
+                    observer.remarks(remarks::collect(graph));
                 }
-                run(&mut graph);
+                run(graph);
             }
-            Run::WithMethods(run) => run(&mut graph, &methods)?,
-            Run::UnderStress(run) => match host.stress_countdown() {
-                Some(countdown) => run(&mut graph, countdown),
+            Run::WithMethods(run) => match methods {
+                Some(methods) => run(graph, methods)?,
                 None => continue,
             },
-            Run::Schedule => schedule.insert(Schedule::new(&graph)).drop_anchors(&mut graph),
+            Run::UnderStress(run) => match graph.host.stress_countdown() {
+                Some(countdown) => run(graph, countdown),
+                None => continue,
+            },
+            Run::Schedule => schedule.insert(Schedule::new(graph)).drop_anchors(graph),
             Run::Generate => {
-                generated = schedule.as_ref().map(|at| backend::generate(&graph, at, settings)).transpose()?
+                generated = schedule.as_ref().map(|at| backend::generate(graph, at, settings)).transpose()?
             }
         }
         if schedule.is_none() {
-            canonicalize::run(&mut graph);
+            canonicalize::run(graph);
         }
         let (name, time) = (phase.name, start.elapsed());
         sizes.push((name, graph.id_limit()));
         observer.after_phase(&PhaseReport {
             name,
             time,
-            graph: &graph,
+            graph,
             schedule: schedule.as_ref(),
             generated: generated.as_ref(),
         });
         if options.verify && generated.is_none() {
-            ir::verify(&graph).map_err(|message| Error::Fault { phase: name, message })?;
+            ir::verify(graph).map_err(|message| Error::Fault { phase: name, message })?;
         }
     }
-    Ok(generated.expect("the last phase generates code").code)
+    Ok(schedule.zip(generated).expect("the last phases schedule and generate code"))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::compiler::ir::testing::{ClassTree, empty_graph};
+    use crate::compiler::ir::testing::{CLASS_TREE, empty_graph};
 
     #[test]
     fn a_panic_is_an_error_that_names_its_phase() {
-        // This host panics when it is asked for a method.
-        let error = compile(&ClassTree, empty_graph().request, &Options::default(), &mut ()).unwrap_err();
-        assert!(matches!(error, Error::Fault { phase: "parse", .. }), "{error}");
+        struct Saboteur;
+        impl Observer for Saboteur {
+            fn after_phase(&mut self, report: &PhaseReport) {
+                assert!(report.name != "lower", "on purpose");
+            }
+        }
+        let error = compile(&CLASS_TREE, empty_graph().request, &Options::default(), &mut Saboteur).unwrap_err();
+        assert_eq!(error.to_string(), "internal error in the phase lower: on purpose");
     }
 }

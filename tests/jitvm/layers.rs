@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 /// A module, and the paths that it must not name.
-const FORBIDDEN: [(&str, &[&str]); 11] = [
+const FORBIDDEN: [(&str, &[&str]); 12] = [
     ("classfile", &["compiler", "heap", "runtime", "interpreter", "jit", "jdk", "report", "cli"]),
     ("compiler", &["heap", "runtime", "interpreter", "jit", "jdk", "report", "cli"]),
     ("heap", &["compiler", "jdk", "report"]),
@@ -15,6 +15,7 @@ const FORBIDDEN: [(&str, &[&str]); 11] = [
     ("jdk", &["compiler"]),
     ("report", &["compiler::phases", "jit", "jdk", "cli"]),
     ("faults", &["compiler::phases", "jdk", "report", "cli"]),
+    ("standalone", &["heap", "runtime", "routines", "interpreter", "jit", "jdk", "report", "cli"]),
     ("cli", &[]),
 ];
 

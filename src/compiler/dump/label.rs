@@ -145,7 +145,7 @@ fn place(graph: &Graph, access: Access) -> String {
             format!("Field {}.{}", class_name(graph, graph.field(field).holder), printable(&graph.field(field).name))
         }
         Alias::Array(_) => format!("Indexed {}", access.kind.name()),
-        Alias::Raw(_) | Alias::Any => format!("Raw {}", access.kind.name()),
+        Alias::Raw(_) | Alias::Foreign | Alias::Any => format!("Raw {}", access.kind.name()),
     }
 }
 

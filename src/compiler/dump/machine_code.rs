@@ -56,6 +56,7 @@ pub fn note_text(graph: &Graph, note: Note) -> String {
         Note::LeafCall(LeafCall::Routine(routine)) => {
             format!("call the VM for {}", qualified_name(graph, routine.method))
         }
+        Note::LeafCall(LeafCall::Foreign(_)) => "call a C function".into(),
         Note::LeafCall(call) => format!("call the VM: {call:?}"),
         Note::Guard(trap) => format!("guard: {:?}", trap.reason),
         Note::Deoptimize(trap) => format!("deoptimize: {:?}", trap.reason),
@@ -65,14 +66,14 @@ pub fn note_text(graph: &Graph, note: Note) -> String {
     }
 }
 
-/// A relocatable ELF file with the code as the function `name`.
-pub fn elf(generated: &Generated, name: &str) -> Vec<u8> {
+/// A relocatable ELF file with the first `code_size` bytes as the function `name`, and the rest as its constants.
+pub fn elf(bytes: &[u8], code_size: u32, name: &str) -> Vec<u8> {
     let mut file = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
     let text = file.section_id(StandardSection::Text);
-    let end = generated.code.bytes.len() as u64;
-    file.append_section_data(text, &generated.code.bytes, CODE_ALIGNMENT);
+    let end = bytes.len() as u64;
+    file.append_section_data(text, bytes, CODE_ALIGNMENT);
     // A disassembler shows what a data symbol covers as bytes.
-    let boundary = u64::from(generated.code_size);
+    let boundary = u64::from(code_size);
     let parts =
         [(printable(name), SymbolKind::Text, 0..boundary), ("constants".into(), SymbolKind::Data, boundary..end)];
     for (name, kind, range) in parts.into_iter().filter(|(.., range)| !range.is_empty()) {

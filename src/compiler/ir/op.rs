@@ -229,13 +229,15 @@ pub enum Alias {
     Array(Kind),
     /// Only for a store: at any offset in an array of this kind, or with `Kind::Void` outside the heap.
     Raw(Kind),
+    /// All the memory of code that has no VM. Accesses from different bases may overlap.
+    Foreign,
     Any,
 }
 
 impl Alias {
     /// Whether two accesses of this class with the same base and index are to the same place.
     pub fn names_places(self) -> bool {
-        matches!(self, Alias::Field(_) | Alias::Array(_))
+        matches!(self, Alias::Field(_) | Alias::Array(_) | Alias::Foreign)
     }
 }
 
@@ -338,6 +340,7 @@ impl Op {
             Op::Store(access) => Some(access.alias),
             Op::Invoke(_) | Op::Call { .. } | Op::Atomic(..) | Op::Fence { .. } | Op::Pause => Some(Alias::Any),
             Op::Leaf(LeafCall::Routine(routine)) if routine.writes => Some(Alias::Any),
+            Op::Leaf(LeafCall::Foreign(_)) => Some(Alias::Any),
             Op::MonitorEnter | Op::Runtime(RuntimeCall::InitializeClass) => Some(Alias::Any),
             Op::Leaf(LeafCall::MoveBytes | LeafCall::ArrayCopy) | Op::Vector { stores: true, .. } => Some(Alias::Any),
             _ => None,

@@ -242,7 +242,7 @@ mod tests {
     use fastrand::Rng;
 
     use super::*;
-    use crate::compiler::ir::testing::{CLASSES, ClassTree, integer};
+    use crate::compiler::ir::testing::{CLASS_TREE, CLASSES, integer};
 
     /// A stamp with one of its values.
     fn integer_stamp(random: &mut Rng) -> (IntegerStamp, i64) {
@@ -281,7 +281,7 @@ mod tests {
     /// The values with a stamp, as a bit for null and one for the instances of each class.
     fn members(stamp: ObjectStamp) -> u32 {
         let fits = |&class: &u32| {
-            stamp.class.is_none_or(|of| of.0 == class || (!stamp.is_exact && ClassTree.is_subtype(ClassId(class), of)))
+            stamp.class.is_none_or(|of| of.0 == class || (!stamp.is_exact && CLASS_TREE.is_subtype(ClassId(class), of)))
         };
         let objects: u32 = (1..=CLASSES).filter(fits).map(|class| 1 << class).sum();
         if stamp.is_null { 1 } else { objects | u32::from(!stamp.is_non_null) }
@@ -289,7 +289,7 @@ mod tests {
 
     #[test]
     fn object_stamps_form_a_lattice() {
-        let (host, stamps) = (&ClassTree, object_stamps());
+        let (host, stamps) = (&CLASS_TREE, object_stamps());
         for (&a, &b) in stamps.iter().flat_map(|a| stamps.iter().map(move |b| (a, b))) {
             let (meet, join, both) = (a.meet(b, host), a.join(b, host), members(a) & members(b));
             assert_eq!((a.meet(a, host), a.join(a, host), meet), (a, a, b.meet(a, host)));

@@ -18,6 +18,8 @@ struct Cell {
     kind: Kind,
     base: NodeId,
     index: NodeId,
+    scale: u8,
+    offset: i32,
 }
 
 #[derive(Clone, Copy)]
@@ -87,7 +89,7 @@ fn merge(graph: &mut Graph, merge: NodeId, predecessors: &[BlockId], exits: &[Me
 fn visit(graph: &mut Graph, memory: &mut Memory, node: NodeId) {
     let cell = |access: Access| {
         let (base, index) = (graph.unrefined(graph.input(node, 0)), graph.input(node, 1));
-        Cell { alias: access.alias, kind: access.kind, base, index }
+        Cell { alias: access.alias, kind: access.kind, base, index, scale: access.scale, offset: access.offset }
     };
     let entry = match graph.op(node) {
         Op::Load(access) if !access.is_ordered && access.alias.names_places() => {
@@ -113,6 +115,10 @@ fn visit(graph: &mut Graph, memory: &mut Memory, node: NodeId) {
 }
 
 fn may_overlap(graph: &Graph, a: Cell, b: Cell) -> bool {
+    if (a.alias, b.alias) == (Alias::Foreign, Alias::Foreign) {
+        let ends_before = |a: Cell, b: Cell| i64::from(a.offset) + (1 << a.kind.size_shift()) <= b.offset.into();
+        return (a.base, a.index, a.scale) != (b.base, b.index, b.scale) || !(ends_before(a, b) || ends_before(b, a));
+    }
     let index = |cell: Cell| graph.as_integer(cell.index.some()?);
     a.alias == b.alias
         && !graph.are_distinct_objects(a.base, b.base)

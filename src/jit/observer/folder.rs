@@ -32,7 +32,7 @@ impl Folder {
     pub fn add(&mut self, number: usize, &PhaseReport { name, graph, schedule, generated, .. }: &PhaseReport) {
         let options = self.options;
         if let Some(generated) = generated.filter(|_| options.dumps_as(Format::Elf)) {
-            self.write("code.o", &dump::elf(generated, &self.task.to_string()));
+            self.write("code.o", &dump::elf(&generated.code.bytes, generated.code_size, &self.task.to_string()));
         }
         if options.chooses_phase(name) == Some(false) {
             return;

@@ -81,6 +81,12 @@ impl Selector<'_> {
             let (left, right) = (Source::Memory(self.address(x, Role::Use)), Source::Immediate(value));
             return Test::Compare { width: Width::Byte, left, right, condition: Condition::Equal };
         }
+        if let (Comparison::NoCommonBits, true, Some(mask @ 0..=0xff)) = (comparison, absorbs, self.immediate(y))
+            && matches!(self.absorbable_load(x), Some(Kind::Boolean | Kind::Byte))
+        {
+            let (left, right) = (Source::Memory(self.address(x, Role::Use)), Source::Immediate((mask as i8).into()));
+            return Test::Disjoint { width: Width::Byte, left, right };
+        }
         let (left, right) = match self.immediate(y) {
             Some(immediate) if graph.as_constant(x).is_none() => {
                 (self.compared(x, absorbs), Source::Immediate(immediate))

@@ -77,6 +77,10 @@ impl Graph<'_> {
             (Sub, _) => self.binary_with(Add, x, constant.wrapping_neg()),
             // x & c = x, if c has all the bits that x may have
             (And, _) if bits & !constant == 0 => x,
+            // ((byte) x) & 0xff = x & 0xff
+            (And, 0xff) if let Some(source) = self.low_bits_source(x, Kind::Byte) => {
+                self.binary_with(And, source, 0xff)
+            }
             // (x op c) op d = x op (c op d)
             _ if let Some((x, first)) = self.as_binary_with(x, op) => {
                 self.binary_with(op, x, op.longs(first, constant)?)

@@ -51,7 +51,8 @@ fn are_same_load(graph: &Graph, x: NodeId, y: NodeId) -> bool {
 }
 
 fn is_unchanged(alias: Alias, killed: &[Alias]) -> bool {
-    alias != Alias::Any && !killed.iter().any(|&other| other == alias || other == Alias::Any)
+    // Nothing says that a foreign address is valid before the loop.
+    !matches!(alias, Alias::Any | Alias::Foreign) && !killed.iter().any(|&other| other == alias || other == Alias::Any)
 }
 
 /// Makes a guard deoptimize to the loop's entry.
