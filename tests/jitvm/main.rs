@@ -14,6 +14,7 @@ mod linkage;
 mod phases;
 mod programs;
 mod report;
+mod samples;
 mod snapshot;
 mod stress;
 pub mod support;

@@ -1,0 +1,23 @@
+/** An interface call that has seen one class becomes a test for that class, and the method's body. */
+public class Inlining {
+    interface Shape {
+        int area();
+    }
+
+    record Square(int side) implements Shape {
+        @Override
+        public int area() {
+            return side * side;
+        }
+    }
+
+    static int paintFor(Shape shape) {
+        return 3 * shape.area();
+    }
+
+    public static void main(String[] args) {
+        long total = 0;
+        for (int side = 0; side < 100_000; side++) total += paintFor(new Square(side % 100));
+        System.out.println(total);
+    }
+}
