@@ -151,6 +151,17 @@ impl Instruction<'_> {
             _ => {}
         }
     }
+
+    /// Visits no target after one that fails.
+    pub fn try_for_each_target<E>(&self, mut visit: impl FnMut(Bci) -> Result<(), E>) -> Result<(), E> {
+        let mut outcome = Ok(());
+        self.for_each_target(|target| {
+            if outcome.is_ok() {
+                outcome = visit(target);
+            }
+        });
+        outcome
+    }
 }
 
 /// Each instruction with its index, up to the end or the first malformed one.

@@ -36,6 +36,9 @@ pub(super) fn class(class: &ClassFile) -> Check {
     for method in &class.methods {
         member("method", method.name, method.descriptor, checker.method(method))?;
     }
+    if class.major < 49 {
+        checker.identifiers()?;
+    }
     for (index, bootstrap) in class.bootstrap_methods.iter().enumerate() {
         let is_handle = matches!(checker.constants.get(bootstrap.handle), PoolEntry::MethodHandle { .. });
         let loadable = bootstrap.arguments.iter().all(|&argument| checker.constants.loadable_type(argument).is_some());
@@ -150,6 +153,23 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// Old class files may have only the names that Java source can.
+    fn identifiers(&self) -> Check {
+        let indices = || (0..self.class.constants.0.len()).map(|index| index as u16);
+        let fields = self.class.fields.iter().map(|field| (field.name, field.descriptor));
+        let methods = self.class.methods.iter().map(|method| (method.name, method.descriptor));
+        let named = indices().filter_map(|index| self.constants.name_and_type(index));
+        let members = fields.chain(methods).chain(named).flat_map(|(name, descriptor)| match descriptor {
+            [b'(', ..] => descriptor::parameters(descriptor).chain([descriptor::result(descriptor), name]).collect(),
+            _ => vec![name, descriptor],
+        });
+        let mut texts = members.chain(indices().filter_map(|index| self.constants.class_name(index)));
+        let illegal = texts.find(|text| !names::has_only_identifiers(text));
+        illegal.map_or(Ok(()), |text| {
+            Err(format!("illegal name {} for a class file older than version 49", display(text)))
+        })
+    }
+
     fn field(&self, field: &Field) -> Check {
         require!(names::is_unqualified(field.name), "illegal name");
         require!(names::is_field_descriptor(field.descriptor), "illegal descriptor");
@@ -251,6 +271,8 @@ impl Checker<'_> {
             b"BootstrapMethods" => false,
             b"SourceFile" => attribute::index(bytes).is_some_and(|name| self.is_utf8(name)),
             b"NestHost" => attribute::index(bytes).is_some_and(|host| self.is_class(host)),
+            b"NestMembers" if attribute::find(&self.class.attributes, "NestHost").is_some() => false,
+            b"PermittedSubclasses" if self.has(Access::FINAL) => false,
             b"NestMembers" | b"PermittedSubclasses" => is_table(bytes, |[class]| self.is_class(class)),
             b"InnerClasses" => is_table(bytes, |[inner, outer, name, _]| {
                 let is_outer = outer == 0 || (outer != inner && self.is_class(outer));

@@ -78,6 +78,7 @@ impl<'a> Parser<'a> {
         if !self.reader.0.is_empty() {
             return Err(FormatError::Malformed("extra bytes at the end of the class file".into()));
         }
+        attributes.retain(|attribute| major >= first_version_with(attribute.name));
         let bootstrap_methods =
             remove(&mut attributes, "BootstrapMethods").map_or(Ok(Vec::new()), bootstrap_methods)?;
         let mut access = Access::from_bits_retain(flags);
@@ -195,6 +196,18 @@ impl<'a> Parser<'a> {
     fn class_name(&self, index: u16) -> Result<&'a [u8], FormatError> {
         let name = self.constants.class_name(index);
         name.ok_or_else(|| FormatError::Malformed(format!("constant {index} is not a class")))
+    }
+}
+
+/// In older class files, a class's attribute of this name means nothing.
+fn first_version_with(attribute: &[u8]) -> u16 {
+    match attribute {
+        b"Signature" | b"EnclosingMethod" => 49,
+        b"BootstrapMethods" => 51,
+        b"NestHost" | b"NestMembers" => 55,
+        b"Record" => 60,
+        b"PermittedSubclasses" => 61,
+        _ => 0,
     }
 }
 

@@ -55,6 +55,7 @@ pub mod opcodes {
     pub const ALOAD_0: u8 = 42;
     pub const ALOAD_1: u8 = 43;
     pub const AALOAD: u8 = 50;
+    pub const ISTORE: u8 = 54;
     pub const ISTORE_1: u8 = 60;
     pub const ISTORE_3: u8 = 62;
     pub const ASTORE_1: u8 = 76;
@@ -74,4 +75,5 @@ pub mod opcodes {
     pub const INVOKESPECIAL: u8 = 183;
     pub const NEW: u8 = 187;
     pub const ATHROW: u8 = 191;
+    pub const WIDE: u8 = 196;
 }

@@ -23,11 +23,11 @@ pub enum Tier {
     Optimizing,
 }
 
-/// An entry at a loop header, where the operand stack is empty.
+/// An entry at a loop header.
 ///
 /// The code takes one long argument: the address of 8-byte cells that hold the `max_locals` locals (a long or double
-/// in the first of its two) and then the locked objects, outermost first. It must read them before its first site.
-/// The locks stay held, a synchronized method's own included, and the code releases them.
+/// in the first of its two), the operand stack, and the locked objects, outermost first. It must read them before its
+/// first site. The locks stay held, a synchronized method's own included, and the code releases them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OsrEntry {
     pub bci: Bci,
@@ -177,6 +177,8 @@ pub enum DeoptReason {
     Uninitialized,
     /// The interpreter is to throw a linkage error.
     Linkage,
+    /// A lock is released that is not the innermost.
+    LockOrder,
     /// An intrinsic met a case that it leaves to the method.
     Intrinsic,
     /// A guard that was moved out of a loop, at its own position.

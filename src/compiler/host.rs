@@ -155,6 +155,8 @@ pub trait Host {
     }
     /// Whether this speculation is among its method's failures by now.
     fn has_failed(&self, trap: Trap) -> bool;
+    /// What each local and each slot of the operand stack holds before an instruction, where that is a usable value.
+    fn slot_kinds(&self, method: MethodId, bci: Bci) -> Vec<Option<Kind>>;
     fn source_line(&self, method: MethodId, bci: Bci) -> Option<u16>;
     /// All instance fields, the inherited ones and the VM's own included.
     fn instance_fields(&self, class: ClassId) -> Vec<FieldInfo>;

@@ -85,6 +85,7 @@ impl Host for NoVm {
 
     never_asked! {
         profile(MethodId) -> MethodProfile;
+        slot_kinds(MethodId, Bci) -> Vec<Option<Kind>>;
         instance_fields(ClassId) -> Vec<FieldInfo>;
         find_class(ClassId, &[u8]) -> Option<ClassId>;
         boot_class(&[u8]) -> Option<ClassId>;

@@ -13,7 +13,7 @@ use crate::routines;
 use crate::runtime::exceptions::*;
 use crate::runtime::services::{NativeFunction, library, tiering};
 use crate::runtime::{Arguments, Class, Method, MethodKind, MethodRef, Slot, Thread};
-use crate::runtime::{foreign, monitor, polymorphic, resolve};
+use crate::runtime::{foreign, monitor, polymorphic, resolve, throw_uncallable};
 
 /// What the top frame is to do next.
 #[derive(Clone, Copy)]
@@ -131,7 +131,7 @@ fn begin_uncompiled(thread: &Thread, values: Arguments) -> Resumption {
                 .map_or(Resumption::Threw, |translation| begin_interpreting(thread, method, translation, arguments)),
         },
         MethodKind::Native => call_native(thread, values, binding(method).get().copied().flatten()).into(),
-        MethodKind::Abstract | MethodKind::Conflict => throw_uncallable(thread, method).into(),
+        MethodKind::Abstract | MethodKind::Conflict => throw_uncallable(thread, method, values.get(0)).into(),
         MethodKind::InvokeBasic => linked(prepared(thread, polymorphic::handle_method(values.get(0)))),
         MethodKind::LinkDirect => linked(member_target(thread, values)),
         MethodKind::LinkDispatched => {
@@ -213,7 +213,7 @@ pub(super) fn check_entry(thread: &Thread, frame: Frame) -> Option<Resumption> {
 
 /// Polls and consults the JIT at a loop header. Answers if compiled code has taken the frame over.
 #[cold]
-pub(super) fn check_loop(thread: &Thread, frame: Frame, may_replace: bool) -> Option<Resumption> {
+pub(super) fn check_loop(thread: &Thread, frame: Frame, stack_depth: usize) -> Option<Resumption> {
     thread.poll();
     let (method, iterations) = (frame.method(), &frame.translation().profile.iterations);
     let Some(tiering) = tiering() else {
@@ -223,13 +223,12 @@ pub(super) fn check_loop(thread: &Thread, frame: Frame, may_replace: bool) -> Op
     if !iterations.is_due() {
         return None;
     }
-    let locks = || &thread.context.locks.entries()[frame.locks_below().unwrap_or(thread.context.locks.len())..];
-    let osr = may_replace.then(|| (frame.bci(), locks().len() as u16));
-    let (entry, frame_size) = tiering.loop_is_warm(thread, method, osr)?;
+    let locks = || own_locks(thread, frame);
+    let (entry, frame_size) = tiering.loop_is_warm(thread, method, frame.bci(), locks().len() as u16)?;
     // The code cannot check the stack itself: it would have to unwind with the frame's locks held.
     thread.has_native_stack(frame_size + OSR_STACK_MARGIN).then(|| {
-        let locals = (0..method.max_locals.into()).map(|index| frame.get(Frame::operand(method, index)));
-        let state: Vec<Slot> = locals.chain(locks().iter().map(|held| held.get().object.into())).collect();
+        let slots = (0..usize::from(method.max_locals) + stack_depth).map(|at| frame.get(Frame::operand(method, at)));
+        let state: Vec<Slot> = slots.chain(locks().map(Slot::from)).collect();
         thread.frames.pop(frame);
         let mut call = foreign::Call::default();
         call.push(Kind::Long, Slot(state.as_ptr() as u64));
@@ -251,7 +250,36 @@ pub(super) fn enter_locks(thread: &Thread, frame: Frame) {
 }
 
 #[inline]
-pub(super) fn exit_locks(thread: &Thread, frame: Frame) {
+fn own_locks(thread: &Thread, frame: Frame) -> impl ExactSizeIterator<Item = Ref> {
+    let entries = thread.context.locks.entries();
+    frame
+        .locks_below()
+        .and_then(|height| entries.get(height..))
+        .unwrap_or_default()
+        .iter()
+        .map(|held| held.get().object)
+}
+
+/// A frame may release only what it has locked itself. Compiled callers count on that.
+#[inline]
+pub(super) fn exit_lock(thread: &Thread, frame: Frame, object: Ref) -> Result<()> {
+    match own_locks(thread, frame).any(|held| held == object) {
+        true => monitor::exit(thread, object),
+        false => thread.throw_plain(&ILLEGAL_MONITOR_STATE_EXCEPTION),
+    }
+}
+
+/// Releases the locks of a frame that ends, and throws unless it had just that of a synchronized method (JVMS 2.11.10).
+#[inline]
+pub(super) fn exit_balanced_locks(thread: &Thread, frame: Frame) -> Result<()> {
+    let is_balanced = frame.locks_below().is_none()
+        || own_locks(thread, frame).len() == usize::from(frame.method().is_synchronized());
+    exit_locks(thread, frame);
+    if is_balanced { Ok(()) } else { thread.throw_plain(&ILLEGAL_MONITOR_STATE_EXCEPTION) }
+}
+
+#[inline]
+fn exit_locks(thread: &Thread, frame: Frame) {
     if let Some(height) = frame.locks_below() {
         monitor::exit_down_to(thread, height);
     }
@@ -270,7 +298,8 @@ fn catch_or_unwind(thread: &Thread, frame: Frame) -> Resumption {
             return Resumption::Execute;
         }
     }
-    exit_locks(thread, frame);
+    // An error takes the place of the pending exception.
+    let _ = exit_balanced_locks(thread, frame);
     thread.frames.pop(frame);
     Resumption::Threw
 }

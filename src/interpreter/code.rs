@@ -19,7 +19,7 @@ pub(super) enum Op {
     Enter,
     /// Follows `Enter` in a method that takes locks, and takes a synchronized method's own.
     EnterLocks,
-    /// Counts an iteration in the profile `e`, and polls. If `a` is 1, compiled code may take over here.
+    /// Counts an iteration in the profile `e`, and polls. Compiled code may take over, with `a` slots of the stack.
     LoopHeader,
     /// Resolves the bytecode's symbol, and becomes another operation.
     Unresolved,
@@ -53,6 +53,8 @@ pub(super) enum Op {
     /// Jumps by `a` and the [`SwitchTable`] `d`, and counts in the cells `e`.
     Switch,
     Return,
+    /// Returns a boolean, byte, char or short, for which the verifier lets any int pass.
+    ReturnNarrow,
     ReturnLocks,
     Throw,
 
@@ -63,7 +65,7 @@ pub(super) enum Op {
     /// Reads the object `b` at offset `d`.
     GetByte, GetChar, GetShort, Get32, Get64,
     /// Stores `a` in the object `b` at offset `d`.
-    Put8, Put16, Put32, Put64, PutReference,
+    PutBoolean, Put8, Put16, Put32, Put64, PutReference,
     /// These have an address in `d`.
     GetStatic32, GetStatic64, PutStatic32, PutStatic64,
     /// These have a field in `d`, of any kind. The stores are volatile.

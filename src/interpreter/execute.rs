@@ -7,6 +7,7 @@ use super::activation::{self, Resumption};
 use super::code::{Code, Op, SwitchTable};
 use super::profile::{Counter, TypeCells, bump};
 use super::{Frame, quicken};
+use crate::classfile::Kind;
 use crate::classfile::arithmetic::{BinaryOp, Condition, compare};
 use crate::heap::{ARRAY_BASE_OFFSET, Ref};
 use crate::runtime::exceptions::*;
@@ -187,8 +188,8 @@ pub(super) fn execute(thread: &Thread, base: Option<Frame>) -> Resumption {
             }};
         }
         macro_rules! leave {
-            () => {{
-                let result: Slot = frame.get(pc.a);
+            ($result:expr) => {{
+                let result: Slot = $result;
                 frames.pop(frame);
                 match frame.caller().and_then(|caller| Some((caller, caller.pc()?))) {
                     Some(call) if frame.caller() != base => (frame, pc) = call,
@@ -214,7 +215,7 @@ pub(super) fn execute(thread: &Thread, base: Option<Frame>) -> Resumption {
             Op::LoopHeader => {
                 if metadata!(Counter, pc.e()).tick() | thread.should_poll() {
                     frame.set_pc(pc);
-                    if let Some(resumption) = activation::check_loop(thread, frame, pc.a == 1) {
+                    if let Some(resumption) = activation::check_loop(thread, frame, pc.a as usize) {
                         return resumption;
                     }
                 }
@@ -328,10 +329,11 @@ pub(super) fn execute(thread: &Thread, base: Option<Frame>) -> Resumption {
                 bump(metadata!(AtomicU32, pc.e() + (case * size_of::<u32>()) as u32));
                 go_to!(metadata!(Code, table.targets[case]))
             }
-            Op::Return => leave!(),
+            Op::Return => leave!(frame.get(pc.a)),
+            Op::ReturnNarrow => leave!(frame.get::<Slot>(pc.a).truncated(frame.method().result)),
             Op::ReturnLocks => {
-                activation::exit_locks(thread, frame);
-                leave!()
+                slow!(activation::exit_balanced_locks(thread, frame));
+                leave!(frame.get::<Slot>(pc.a).truncated(frame.method().result))
             }
             Op::Throw => slow!(Err(thread.raise(non_null!(pc.a)))),
 
@@ -340,7 +342,11 @@ pub(super) fn execute(thread: &Thread, base: Option<Frame>) -> Resumption {
             Op::LoadShort => load!(i16, element!(i16)),
             Op::Load32 => load!(u32, element!(u32)),
             Op::Load64 => load!(u64, element!(u64)),
-            Op::Store8 => store!(u8, element!(u8)),
+            Op::Store8 => {
+                let (array, offset) = element!(u8);
+                let mask = if Class::of(array).element_kind == Kind::Boolean { 1 } else { u8::MAX };
+                array.set(offset, frame.get::<u8>(pc.a) & mask);
+            }
             Op::Store16 => store!(u16, element!(u16)),
             Op::Store32 => store!(u32, element!(u32)),
             Op::Store64 => store!(u64, element!(u64)),
@@ -358,6 +364,7 @@ pub(super) fn execute(thread: &Thread, base: Option<Frame>) -> Resumption {
             Op::GetShort => load!(i16, field!()),
             Op::Get32 => load!(u32, field!()),
             Op::Get64 => load!(u64, field!()),
+            Op::PutBoolean => non_null!(pc.b).set(pc.d() as usize, frame.get::<u8>(pc.a) & 1),
             Op::Put8 => store!(u8, field!()),
             Op::Put16 => store!(u16, field!()),
             Op::Put32 => store!(u32, field!()),
@@ -387,7 +394,7 @@ pub(super) fn execute(thread: &Thread, base: Option<Frame>) -> Resumption {
                 frame.set_pc(pc);
                 monitor::enter(thread, non_null!(pc.a));
             }
-            Op::MonitorExit => slow!(monitor::exit(thread, non_null!(pc.a))),
+            Op::MonitorExit => slow!(activation::exit_lock(thread, frame, non_null!(pc.a))),
 
             Op::InvokeStatic => {
                 bump(metadata!(AtomicU32, pc.e()));

@@ -86,6 +86,7 @@ fn get(field: &Field) -> (Op, u32, Option<ClassRef>) {
 fn put(field: &'static Field) -> (Op, u32, Option<ClassRef>) {
     match field.kind {
         _ if field.access.contains(Access::VOLATILE) => (Op::PutField, arena::address(field), None),
+        Kind::Boolean => (Op::PutBoolean, field.offset, None),
         Kind::Reference => (Op::PutReference, field.offset, None),
         primitive => (Op::Put8.nth(primitive.size_shift() as u8), field.offset, None),
     }

@@ -125,7 +125,7 @@ impl Translator {
         }
         self.here.bci = bci;
         if role == Role::LoopHeader {
-            self.emit(Op::LoopHeader, [(depth == 0).into(), 0, 0], [NOTHING, Word::Iterations]);
+            self.emit(Op::LoopHeader, [depth as Operand, 0, 0], [NOTHING, Word::Iterations]);
         }
     }
 
@@ -188,7 +188,9 @@ impl Translator {
                 let key = self.pop(Kind::Int);
                 self.jump(Op::Switch, key, [Word::Cases(switch), cells]);
             }
-            Return(kind) => self.leave(if self.takes_locks { Op::ReturnLocks } else { Op::Return }, kind),
+            Return(kind) if self.takes_locks => self.leave(Op::ReturnLocks, kind),
+            Return(kind) if kind != self.method.result => self.leave(Op::ReturnNarrow, kind),
+            Return(kind) => self.leave(Op::Return, kind),
             Throw => self.leave(Op::Throw, Kind::Reference),
             GetStatic(index) => self.compute(Op::Unresolved, &[], field_kind(index), [NOTHING; 2]),
             GetField(index) => self.compute(Op::Unresolved, &[Kind::Reference], field_kind(index), [NOTHING; 2]),

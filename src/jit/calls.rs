@@ -121,8 +121,7 @@ fn tick(thread: &Thread, frame: CompiledFrame) -> bool {
         return false;
     }
     let entry = OsrEntry { bci: state.bci, locks: state.locks.len() as u16 };
-    let has_empty_stack = state.values.len() == usize::from(method.max_locals);
-    policy::consider_economy_loop(jit(), thread, method, has_empty_stack.then_some(entry))
+    policy::consider_economy_loop(jit(), thread, method, entry)
 }
 
 fn perform(stub: StubCall, call: RuntimeCall, first: Slot, second: Slot) -> Result<Slot> {

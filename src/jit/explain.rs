@@ -134,6 +134,7 @@ pub fn cause(event: Event) -> &'static str {
         DeoptReason::TypeProfile => "an object had a class that had never been seen here",
         DeoptReason::Unresolved => "this code had never run, and names a class or call site that was not yet linked",
         DeoptReason::Uninitialized => "a class that this code needs was not yet initialized",
+        DeoptReason::LockOrder => "this code releases locks out of order",
         DeoptReason::Linkage => "this code throws a linkage error",
         DeoptReason::Intrinsic => "an intrinsic met a rare case that it leaves to the method itself",
         DeoptReason::HoistedGuard => "a check that had been moved to before its loop failed there",

@@ -7,6 +7,7 @@ use super::options::Options;
 use super::stress::Stress;
 use super::{boxes, hierarchy, jit, layout, profiles};
 use crate::classfile::bytecode::{Bci, InvokeKind};
+use crate::classfile::flow::{self, SlotKind};
 use crate::classfile::{Access, Kind};
 use crate::compiler::abi::{Layout, Routine};
 use crate::compiler::code::Trap;
@@ -219,6 +220,11 @@ impl Host for VmHost<'_> {
 
     fn has_failed(&self, trap: Trap) -> bool {
         profiles::has_failed(method_of(trap.method), trap.bci, trap.reason)
+    }
+
+    fn slot_kinds(&self, method: MethodId, bci: Bci) -> Vec<Option<Kind>> {
+        let slots = flow::slot_kinds(&method_of(method).body(), bci).into_iter().next().unwrap_or_default();
+        slots.into_iter().map(SlotKind::value).collect()
     }
 
     fn source_line(&self, method: MethodId, bci: Bci) -> Option<u16> {

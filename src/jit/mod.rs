@@ -122,8 +122,8 @@ impl Tiering for Jit {
         policy::consider_method(self, thread, method);
     }
 
-    fn loop_is_warm(&self, thread: &Thread, method: MethodRef, entry: Option<(Bci, u16)>) -> Option<(usize, usize)> {
-        let blob = policy::consider_loop(self, thread, method, entry.map(|(bci, locks)| OsrEntry { bci, locks }))?;
+    fn loop_is_warm(&self, thread: &Thread, method: MethodRef, bci: Bci, locks: u16) -> Option<(usize, usize)> {
+        let blob = policy::consider_loop(self, thread, method, OsrEntry { bci, locks })?;
         Some((blob.entry(), blob.frame_size()))
     }
 

@@ -101,7 +101,7 @@ fn leave_interpreter(jit: &Jit, thread: &Thread, method: MethodRef) {
 }
 
 /// For a frame of economy code. Answers whether there is code for `entry`, which the interpreter's next look will find.
-pub fn consider_economy_loop(jit: &Jit, thread: &Thread, method: MethodRef, entry: Option<OsrEntry>) -> bool {
+pub fn consider_economy_loop(jit: &Jit, thread: &Thread, method: MethodRef, entry: OsrEntry) -> bool {
     let iterations = &profile(method).iterations;
     let has_code = iterations.is_due() && look_at_loop(jit, thread, method, entry, ECONOMY_ITERATION_PERIOD).is_some();
     if has_code {
@@ -111,11 +111,11 @@ pub fn consider_economy_loop(jit: &Jit, thread: &Thread, method: MethodRef, entr
 }
 
 /// Answers with the code for `entry`, if there is some.
-pub fn consider_loop(jit: &Jit, thread: &Thread, method: MethodRef, entry: Option<OsrEntry>) -> Option<Blob> {
+pub fn consider_loop(jit: &Jit, thread: &Thread, method: MethodRef, entry: OsrEntry) -> Option<Blob> {
     look_at_loop(jit, thread, method, entry, ITERATION_PERIOD)
 }
 
-fn look_at_loop(jit: &Jit, thread: &Thread, method: MethodRef, entry: Option<OsrEntry>, period: u32) -> Option<Blob> {
+fn look_at_loop(jit: &Jit, thread: &Thread, method: MethodRef, entry: OsrEntry, period: u32) -> Option<Blob> {
     let profile = profile(method);
     let hot = jit.loop_threshold();
     profile.iterations.check_after(period.min(hot));
@@ -133,7 +133,7 @@ fn look_at_loop(jit: &Jit, thread: &Thread, method: MethodRef, entry: Option<Osr
     if profile.iterations.get() < hot {
         return None;
     }
-    let find = || jit.cache.osr_entries(method).into_iter().find(|(at, _)| Some(*at) == entry).map(|(_, blob)| blob);
+    let find = || jit.cache.osr_entries(method).into_iter().find(|(at, _)| *at == entry).map(|(_, blob)| blob);
     let has_loops = !jit.cache.osr_entries(method).is_empty();
     let (is_one_call, is_searching) = jit.broker.with_history(method, |history| {
         let seen = std::mem::replace(&mut history.invocations_seen, profile.invocations.get());
@@ -145,10 +145,10 @@ fn look_at_loop(jit: &Jit, thread: &Thread, method: MethodRef, entry: Option<Osr
         profile.invocations.check_after(0);
     }
     if find().is_none() {
-        if is_searching || is_one_call && entry.is_none() {
+        if is_searching {
             profile.iterations.check_after(1);
         } else if is_one_call {
-            jit.broker.request(thread, method, entry, Tier::Optimizing);
+            jit.broker.request(thread, method, Some(entry), Tier::Optimizing);
         }
     }
     find().inspect(|_| jit.broker.with_history(method, |history| history.osr_searches = 0))

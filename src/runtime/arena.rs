@@ -245,12 +245,13 @@ impl<T> List<T> {
     }
 
     /// The item must be removed before its arena is freed.
-    pub(super) fn push_in(&self, arena: Arena, value: T) {
+    pub(super) fn push_in(&self, arena: Arena, value: T) -> &'static T {
         let item = arena.keep(Item { value, next: Link::default() });
         let _ = self.0.0.try_update(AcqRel, Acquire, |head| {
             item.next.0.store(head, Relaxed);
             Some(address(item))
         });
+        &item.value
     }
 
     /// No other thread may extend the list meanwhile.

@@ -36,8 +36,6 @@ pub struct Class {
     pub minor_version: u16,
     /// As in a class file, such as `java/lang/String` or `[I`. A hidden class's name ends in `+0x…`.
     pub name: &'static [u8],
-    /// The name that the class's own constant pool has for it.
-    pub(super) declared_name: &'static [u8],
     pub loader: &'static Loader,
     pub superclass: Option<ClassRef>,
     /// Only the direct ones.

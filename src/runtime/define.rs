@@ -9,8 +9,8 @@ use super::exceptions::*;
 use super::initialize::State;
 use super::services::{library, tiering};
 use super::{Class, ClassRef, Hints, Holds, Loader, Method, Supertypes, Thread};
-use super::{access, field, known, mirror, text, unloading};
-use crate::classfile::{self, Access, ClassFile, Constants, Kind};
+use super::{access, field, known, link_error, mirror, text, unloading};
+use crate::classfile::{self, Access, ClassFile, Constants, Kind, PoolEntry};
 use crate::heap::{HEADER_SIZE, Layout, Ref, Shape};
 
 const MAX_DIMENSIONS: usize = 255;
@@ -57,8 +57,13 @@ pub fn define_class(thread: &Thread, definition: Definition) -> Result<ClassRef>
     }
     let (superclass, interfaces) = load_supertypes(thread, &file, loader)?;
     let class = build(thread, arena, &file, &definition, superclass, &interfaces)?;
-    for supertype in interfaces.iter().chain(&superclass) {
-        access::check_supertype(thread, class, supertype)?;
+    mirror::create(thread, class, protection_domain.get());
+    if !class.is_trusted() {
+        superclass
+            .iter()
+            .chain(&interfaces)
+            .try_for_each(|supertype| access::check_supertype(thread, class, supertype))?;
+        check_final_methods(thread, class)?;
     }
     if let Some(host) = definition.hidden.and_then(|hidden| hidden.nest_host) {
         arena.depend_on(host);
@@ -67,17 +72,18 @@ pub fn define_class(thread: &Thread, definition: Definition) -> Result<ClassRef>
     if class.is_hidden {
         class.resolved[usize::from(file.this_class)].store(class.id(), Relaxed);
     }
-    mirror::create(thread, class, protection_domain.get());
 
     // Code that assumed that there is no such class must be gone before the class can have an instance.
-    interfaces.iter().chain(&superclass).for_each(|supertype| supertype.subtypes.push_in(arena, class));
+    interfaces.iter().chain(&superclass).for_each(|supertype| _ = supertype.subtypes.push_in(arena, class));
     arena.0.inspect(|cohort| cohort.contents.lock().classes.push(class));
     if let Some(tiering) = tiering() {
         tiering.class_added(thread, class);
     }
-    let registered = if class.is_hidden { class } else { loader.register(class) };
+    let registered = if class.is_hidden { class } else { loader.register(thread, class)? };
     if registered != class && !loader.is_boot() {
-        return thread.throw(&LINKAGE_ERROR, format_args!("attempted duplicate class definition for {class}"));
+        let (loader, kind, origin) = (describe_loader(loader), link_error::kind(class), link_error::origin(registered));
+        let message = format_args!("loader {loader} attempted duplicate {kind} definition for {class}. ({origin})");
+        return thread.throw(&LINKAGE_ERROR, message);
     }
     library().class_defined(registered);
     Ok(registered)
@@ -88,8 +94,13 @@ fn parse(thread: &Thread, definition: &Definition, bytes: &'static [u8]) -> Resu
     let expected = text(definition.name.unwrap_or(b"<unknown>"));
     let file = parsed.or_else(|error| thread.throw(&CLASS_FORMAT_ERROR, format_args!("{expected}: {error}")))?;
     let (name, newest) = (text(file.name), library().newest_class_version());
-    if !(OLDEST_VERSION..=newest).contains(&file.major) {
-        let (major, minor) = (file.major, file.minor);
+    let (major, minor) = (file.major, file.minor);
+    if major < OLDEST_VERSION {
+        let message =
+            format_args!("{name} (class file version {major}.{minor}) was compiled with an invalid major version");
+        return thread.throw(&UNSUPPORTED_CLASS_VERSION_ERROR, message);
+    }
+    if major > newest {
         let message = format_args!(
             "{name} has been compiled by a more recent version of the Java Runtime (class file version \
              {major}.{minor}), this version of the Java Runtime only recognizes class file versions up to {newest}.0"
@@ -119,16 +130,18 @@ fn load_supertypes(
     }
     thread.check_native_stack()?;
     thread.defining.borrow_mut().push(key);
-    let names = file.super_name.iter().chain(&file.interfaces);
+    let names = file.interfaces.iter().chain(&file.super_name);
     let loaded: Result<Vec<ClassRef>> = names.map(|name| loader.load(thread, name)).collect();
     thread.defining.borrow_mut().pop();
 
     let mut interfaces = loaded?;
-    let superclass = file.super_name.map(|_| interfaces.remove(0));
+    let superclass = file.super_name.and_then(|_| interfaces.pop());
     let fault = match (superclass, interfaces.iter().find(|class| !class.is_interface())) {
+        (_, Some(class)) => {
+            format!("can not implement {class}, because it is not an interface ({class} is in {})", whereabouts(class))
+        }
         (Some(class), _) if class.is_interface() => format!("has interface {class} as super class"),
         (Some(class), _) if class.access.contains(Access::FINAL) => format!("cannot inherit from final class {class}"),
-        (_, Some(class)) => format!("can not implement {class}, because it is not an interface"),
         _ => return Ok((superclass, interfaces)),
     };
     thread.throw(&INCOMPATIBLE_CLASS_CHANGE_ERROR, format_args!("class {} {fault}", text(file.name).replace('/', ".")))
@@ -155,11 +168,14 @@ fn build(
         }
         _ => file.name,
     };
+    let constants = match definition.hidden {
+        Some(_) => arena.copy(&renamed_constants(file, name)),
+        None => arena.copy(&file.constants.0),
+    };
     let has_finalizer = has_finalizer(&methods, superclass);
     let bootstrap_methods = file.bootstrap_methods.iter();
     let class = place.fill(Class {
         is_hidden: definition.hidden.is_some(),
-        declared_name: file.name,
         has_finalizer,
         version: file.major,
         minor_version: file.minor,
@@ -167,8 +183,8 @@ fn build(
         fields: layout.fields,
         fields_end: layout.end,
         methods: arena.collect(methods),
-        constants: Constants(arena.copy(&file.constants.0)),
-        resolved: arena.cells(file.constants.0.len()),
+        constants: Constants(constants),
+        resolved: arena.cells(constants.len()),
         attributes: arena.copy(&file.attributes),
         bootstrap_methods: arena.collect(
             bootstrap_methods
@@ -186,6 +202,14 @@ fn build(
         dispatch::implement_interfaces(class);
     }
     Ok(class)
+}
+
+/// Only `this_class` stands for a hidden class. Anywhere else, its original name means the class that the loader has under
+/// that name, and the verifier must tell the two apart.
+fn renamed_constants(file: &ClassFile<'static>, name: &'static [u8]) -> Vec<PoolEntry<'static>> {
+    let mut entries = [&file.constants.0[..], &[PoolEntry::Utf8(name)]].concat();
+    entries[usize::from(file.this_class)] = PoolEntry::Class(file.constants.0.len() as u16);
+    entries
 }
 
 fn has_finalizer(methods: &[Method], superclass: Option<ClassRef>) -> bool {
@@ -216,16 +240,22 @@ fn number_methods(
     };
     let package = classfile::names::package(file.name);
     let shares_package = |other: ClassRef| std::ptr::eq(other.loader, loader) && other.package() == package;
-    let name = || text(file.name).replace('/', ".");
-    match dispatch::number_virtual_methods(own, superclass, file.access.contains(Access::FINAL), shares_package) {
-        Ok(overrides) if overrides.vtable_length <= u16::MAX.into() => Ok((methods, overrides)),
-        Ok(_) => thread.throw(&LINKAGE_ERROR, format_args!("class {} has more than 65535 virtual methods", name())),
-        Err(old) => {
-            let (holder, method, descriptor) = (old.holder(), text(old.name), text(old.descriptor));
-            let message = format_args!("class {} overrides final method {holder}.{method}{descriptor}", name());
-            thread.throw(&INCOMPATIBLE_CLASS_CHANGE_ERROR, message)
-        }
+    let overrides =
+        dispatch::number_virtual_methods(own, superclass, file.access.contains(Access::FINAL), shares_package);
+    if overrides.vtable_length > u16::MAX.into() {
+        let name = text(file.name).replace('/', ".");
+        return thread.throw(&LINKAGE_ERROR, format_args!("class {name} has more than 65535 virtual methods"));
     }
+    Ok((methods, overrides))
+}
+
+fn check_final_methods(thread: &Thread, class: ClassRef) -> Result<()> {
+    let Some((_, old)) = dispatch::overriders(class).find(|(_, old)| old.access.contains(Access::FINAL)) else {
+        return Ok(());
+    };
+    let (holder, method, descriptor) = (old.holder(), text(old.name), text(old.descriptor));
+    let message = format_args!("class {class} overrides final method {holder}.{method}{descriptor}");
+    thread.throw(&INCOMPATIBLE_CLASS_CHANGE_ERROR, message)
 }
 
 pub(super) fn array_class(thread: &Thread, element: ClassRef) -> Result<ClassRef> {
@@ -310,7 +340,6 @@ impl Place {
             version: 0,
             minor_version: 0,
             name,
-            declared_name: name,
             loader,
             superclass,
             interfaces: arena::empty(),

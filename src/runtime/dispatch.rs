@@ -26,22 +26,19 @@ pub(super) struct Overrides {
     pub vtable_length: usize,
 }
 
-/// Gives a class's methods their vtable slots. Fails with the final method that one of them would override.
+/// Gives a class's methods their vtable slots.
 pub(super) fn number_virtual_methods(
     methods: &mut [Method],
     superclass: Option<ClassRef>,
     class_is_final: bool,
     shares_package: impl Fn(ClassRef) -> bool,
-) -> Result<Overrides, MethodRef> {
+) -> Overrides {
     let inherited: Vec<MethodRef> = superclass.map_or(Vec::new(), |class| virtual_methods(class).collect());
     let mut overrides = Overrides { slots: Vec::new(), vtable_length: inherited.len() };
     for (index, method) in methods.iter_mut().enumerate().filter(|(_, method)| is_virtual(method)) {
         let before = overrides.slots.len();
         for (slot, &old) in inherited.iter().enumerate().filter(|(_, old)| old.has_signature_of(method)) {
             if old.access.intersects(Access::PUBLIC | Access::PROTECTED) || shares_package(old.holder()) {
-                if old.access.contains(Access::FINAL) {
-                    return Err(old);
-                }
                 overrides.slots.push((slot, index));
             }
         }
@@ -53,7 +50,19 @@ pub(super) fn number_virtual_methods(
             method.dispatch = Dispatch::Virtual(overrides.slots[before].0 as u16);
         }
     }
-    Ok(overrides)
+    overrides
+}
+
+/// Each method of a class with each that it overrides in the superclass.
+pub(super) fn overriders(class: ClassRef) -> impl Iterator<Item = (MethodRef, MethodRef)> {
+    virtual_methods(class).zip(class.superclass.into_iter().flat_map(virtual_methods)).filter(|(new, old)| new != old)
+}
+
+/// What a concrete class runs for each method of each of its interfaces, with that method.
+pub(super) fn implementations(class: ClassRef) -> impl Iterator<Item = (MethodRef, MethodRef)> {
+    let interfaces = class.supertypes.iter().filter(|supertype| supertype.is_interface() && class.is_concrete());
+    let methods = interfaces.flat_map(|interface| interface.methods).filter(|method| is_virtual(method));
+    methods.filter_map(|method| Some((method.select(class)?, method)))
 }
 
 pub(super) fn virtual_methods(class: ClassRef) -> impl DoubleEndedIterator<Item = MethodRef> {
@@ -68,9 +77,10 @@ pub(super) fn implement_interfaces(class: ClassRef) {
     }
     let candidates: Vec<MethodRef> = virtual_methods(class).rev().collect();
     for &interface in &interfaces {
-        let select = |method: MethodRef| {
-            let in_class = candidates.iter().find(|candidate| candidate.has_signature_of(method));
-            in_class.copied().unwrap_or_else(|| select_default(Arena::of(class), &interfaces, method))
+        let select = |method: MethodRef| match candidates.iter().find(|candidate| candidate.has_signature_of(method)) {
+            Some(own) if own.access.contains(Access::PUBLIC) => own,
+            Some(own) => conflict(Arena::of(class), own),
+            None => select_default(Arena::of(class), &interfaces, method),
         };
         let methods = interface.methods.iter().filter(|method| method.dispatch != Dispatch::Direct);
         class.supertypes.implement(interface, methods.map(select).collect::<SmallVec<_, 32>>().into_iter());
@@ -84,12 +94,15 @@ fn select_default(arena: Arena, interfaces: &[ClassRef], method: MethodRef) -> M
     match (defaults.next(), defaults.next()) {
         (Some(only), None) => only,
         (None, _) => candidates[0],
-        (Some(first), Some(_)) => {
-            let conflict = Method::new(arena, first.name, first.descriptor, first.access, MethodKind::Conflict);
-            conflict.holder.set(first.holder());
-            arena.keep(conflict)
-        }
+        (Some(first), Some(_)) => conflict(arena, first),
     }
+}
+
+/// What stands for a method that an interface call may not select.
+fn conflict(arena: Arena, method: MethodRef) -> MethodRef {
+    let conflict = Method::new(arena, method.name, method.descriptor, method.access, MethodKind::Conflict);
+    conflict.holder.set(method.holder());
+    arena.keep(conflict)
 }
 
 /// The methods of the interfaces among `types` with this signature that no other of them overrides.

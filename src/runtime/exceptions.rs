@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::known::{self, KnownClass, KnownField};
-use super::{Class, ClassRef, Loader, MethodRef, Root, Thread, mirror, stack, strings, text};
+use super::{Class, ClassRef, Loader, Root, Thread, mirror, stack, strings, text};
 use crate::classfile::bytecode::Bci;
 use crate::classfile::{Kind, descriptor};
 use crate::heap::Ref;
@@ -211,6 +211,12 @@ fn set_backtrace(throwable: Ref, array: Ref, trace: &[u32]) {
     STACK_TRACE.set(throwable, Ref::NULL);
 }
 
+/// Gives a throwable the stack trace of another.
+pub(super) fn share_backtrace(original: Ref, throwable: Ref) {
+    BACKTRACE.set(throwable, BACKTRACE.get(original));
+    DEPTH.set(throwable, DEPTH.get(original));
+}
+
 /// The frames that `fill_in_stack_trace` recorded, the innermost first.
 pub fn backtrace(throwable: Ref) -> Vec<stack::JavaFrame> {
     recorded_frames(BACKTRACE.get(throwable))
@@ -251,10 +257,7 @@ pub fn throw_bad_element<T>(thread: &Thread, element: ClassRef) -> Result<T> {
 }
 
 pub fn throw_bad_cast<T>(thread: &Thread, from: ClassRef, to: ClassRef) -> Result<T> {
-    let places = match (whereabouts(from), whereabouts(to)) {
-        (first, second) if first == second => format!("{from} and {to} are in {first}"),
-        (first, second) => format!("{from} is in {first}; {to} is in {second}"),
-    };
+    let places = places(from, to);
     thread.throw(&CLASS_CAST_EXCEPTION, format_args!("class {from} cannot be cast to class {to} ({places})"))
 }
 
@@ -263,22 +266,22 @@ pub fn throw_missing_interface<T>(thread: &Thread, receiver: ClassRef, interface
     thread.throw(&INCOMPATIBLE_CLASS_CHANGE_ERROR, message)
 }
 
-/// Throws the error for calling a method that has no code.
-pub fn throw_uncallable<T>(thread: &Thread, method: MethodRef) -> Result<T> {
-    let name = describe_method(method.holder(), method.name, method.descriptor);
-    match method.kind {
-        super::MethodKind::Conflict => {
-            thread.throw(&INCOMPATIBLE_CLASS_CHANGE_ERROR, format_args!("Conflicting default methods for {name}"))
-        }
-        _ => thread.throw(&ABSTRACT_METHOD_ERROR, format_args!("Missing implementation of resolved method {name}")),
+/// Where two classes come from, as messages tell.
+pub(super) fn places(one: &Class, other: &Class) -> String {
+    match (whereabouts(one), whereabouts(other)) {
+        (first, second) if first == second => format!("{one} and {other} are in {first}"),
+        (first, second) => format!("{one} is in {first}; {other} is in {second}"),
     }
 }
 
 /// A class's module and loader, as messages give them.
-fn whereabouts(class: ClassRef) -> String {
-    let name = mirror::MODULE.get(class.mirror()).non_null().and_then(|module| MODULE_NAME.get(module).non_null());
-    let module = name.map_or("unnamed module".into(), |name| format!("module {}", strings::to_rust(name)));
+pub(super) fn whereabouts(class: &Class) -> String {
+    let module = module_name(class).map_or("unnamed module".into(), |name| format!("module {name}"));
     format!("{module} of loader {}", describe_loader(class.loader))
+}
+
+pub(super) fn module_name(class: &Class) -> Option<String> {
+    MODULE_NAME.get(mirror::MODULE.get(class.mirror()).non_null()?).non_null().map(strings::to_rust)
 }
 
 pub fn describe_loader(loader: &Loader) -> String {
@@ -288,8 +291,13 @@ pub fn describe_loader(loader: &Loader) -> String {
 
 /// A method as linkage errors name it: `'int Demo.workload(int, int)'`.
 pub fn describe_method(class: ClassRef, name: &[u8], descriptor: &[u8]) -> String {
+    format!("'{}'", describe_signature(format_args!("{class}."), name, descriptor))
+}
+
+/// A method as Java source declares it, with `prefix` before its name.
+pub(super) fn describe_signature(prefix: impl Display, name: &[u8], descriptor: &[u8]) -> String {
     let parameters: Vec<String> = descriptor::parameters(descriptor).map(source_type).collect();
-    format!("'{} {class}.{}({})'", source_type(descriptor::result(descriptor)), text(name), parameters.join(", "))
+    format!("{} {prefix}{}({})", source_type(descriptor::result(descriptor)), text(name), parameters.join(", "))
 }
 
 /// A field or return descriptor as Java source spells it.

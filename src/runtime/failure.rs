@@ -6,8 +6,13 @@ use crate::classfile::bytecode::Bci;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Symbol {
+    /// The class itself, whose initializer has failed.
+    Initialization,
     PoolEntry(u16),
-    CallSite { method: u32, bci: Bci },
+    CallSite {
+        method: u32,
+        bci: Bci,
+    },
 }
 
 impl Class {

@@ -46,7 +46,7 @@ impl Field {
 
     /// `object` is null for a static field.
     pub fn store(&self, object: Ref, value: Slot) {
-        value.store(object, self.offset as usize, self.kind);
+        value.truncated(self.kind).store(object, self.offset as usize, self.kind);
     }
 }
 

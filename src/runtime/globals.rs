@@ -27,6 +27,8 @@ pub struct Globals {
     pub(super) early_classes: List<ClassRef>,
     /// How many classes have been defined, arrays aside.
     pub defined_classes: std::sync::atomic::AtomicU64,
+    /// How many modules and packages there have been.
+    pub(super) parties: std::sync::atomic::AtomicU32,
     /// The source of identity hashes.
     pub(super) hashes: std::sync::atomic::AtomicU32,
     /// The ID of the next `java.lang.Thread`, where the JDK leaves the count to the VM.
@@ -69,6 +71,7 @@ pub fn create_arenas(fill: bool) -> io::Result<()> {
             bindings: 0.into(),
             early_classes: List::default(),
             defined_classes: 0.into(),
+            parties: 0.into(),
             hashes: 1.into(),
             next_thread_id: FIRST_THREAD_ID.into(),
             deferred_threads: List::default(),

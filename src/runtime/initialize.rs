@@ -5,8 +5,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use parking_lot::{Condvar, Mutex};
 
 use super::exceptions::*;
-use super::known::KnownMethod;
-use super::{Class, Thread, resolve};
+use super::failure::Symbol;
+use super::known::{self, KnownField, KnownMethod};
+use super::{Arena, Class, Thread, constraints, resolve, strings};
 use crate::heap::Ref;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +25,7 @@ pub enum State {
 static STATES: Mutex<()> = Mutex::new(());
 static STATE_CHANGED: Condvar = Condvar::new();
 
+static THREAD_NAME: KnownField<Ref> = KnownField::new(&known::THREAD, "name");
 static WRAP_FAILURE: KnownMethod =
     KnownMethod::new(&EXCEPTION_IN_INITIALIZER_ERROR, "<init>", "(Ljava/lang/Throwable;)V");
 
@@ -54,6 +56,9 @@ impl Class {
             if verifies {
                 super::verify::verify(thread, self)?;
             }
+            if !self.is_trusted() {
+                constraints::impose_on_selection(thread, self)?;
+            }
             let _ = self.state.compare_exchange(State::Loaded as u8, State::Linked as u8, Release, Relaxed);
         }
         Ok(())
@@ -72,11 +77,12 @@ impl Class {
         self.link(thread)?;
         if !thread.blocking(|| self.claim(thread.id())) {
             return match self.is(State::Failed) {
-                true => thread.throw(&NO_CLASS_DEF_FOUND_ERROR, format_args!("Could not initialize class {self}")),
+                true => self.throw_failed(thread),
                 false => Ok(()),
             };
         }
-        let outcome = self.run_initializers(thread);
+        let outcome = self.initialize_supertypes(thread).inspect_err(|_| self.record_failure(thread));
+        let outcome = outcome.and_then(|()| self.run_initializer(thread));
         let _states = STATES.lock();
         self.initializer.store(0, Relaxed);
         self.state.store(if outcome.is_ok() { State::Initialized } else { State::Failed } as u8, Release);
@@ -96,7 +102,8 @@ impl Class {
         is_first
     }
 
-    fn run_initializers(&'static self, thread: &Thread) -> Result<()> {
+    /// Sets the class's constants first, since a supertype's initializer can see them.
+    fn initialize_supertypes(&'static self, thread: &Thread) -> Result<()> {
         for field in self.fields.iter().filter(|field| field.is_static()) {
             if let Some(index) = field.constant_value {
                 field.store(Ref::NULL, resolve::constant(thread, self, index)?);
@@ -106,8 +113,12 @@ impl Class {
             self.superclass.map_or(Ok(()), |superclass| superclass.initialize(thread))?;
             self.initialize_interfaces_with_defaults(thread)?;
         }
+        Ok(())
+    }
+
+    fn run_initializer(&self, thread: &Thread) -> Result<()> {
         let Some(initializer) = self.declared_method(b"<clinit>", b"()V") else { return Ok(()) };
-        match thread.call(initializer, &[]) {
+        match thread.call(initializer, &[]).inspect_err(|_| self.record_failure(thread)) {
             Ok(_) => Ok(()),
             Err(thrown) if thread.is_throwing(&ERROR) => Err(thrown),
             Err(_) => {
@@ -115,6 +126,30 @@ impl Class {
                 Err(thread.raise(wrapper))
             }
         }
+    }
+
+    /// Keeps a description of the pending exception for later uses of the class, unless making one fails too.
+    fn record_failure(&self, thread: &Thread) {
+        let exception = thread.handle(thread.take_exception());
+        let text = |string: Ref| string.non_null().map(strings::to_rust);
+        let detail = text(MESSAGE.get(exception.get())).map_or(String::new(), |message| format!(": {message}"));
+        let name = thread.object().non_null().and_then(|object| text(THREAD_NAME.get(object))).unwrap_or_default();
+        let message = format!("Exception {}{detail} [in thread \"{name}\"]", Class::of(exception.get()));
+        let made = EXCEPTION_IN_INITIALIZER_ERROR.load(thread);
+        if let Some(error) = thread.ignoring(made.and_then(|class| thread.new_exception(class, Some(&message)))) {
+            share_backtrace(exception.get(), error);
+            self.failures.push((Symbol::Initialization, Arena::of(self).root(error)));
+        }
+        thread.raise(exception.get());
+    }
+
+    fn throw_failed(&self, thread: &Thread) -> Result<()> {
+        let message = format_args!("Could not initialize class {self}");
+        let Some(cause) = self.failure(Symbol::Initialization) else {
+            return thread.throw(&NO_CLASS_DEF_FOUND_ERROR, message);
+        };
+        thread.raise(cause.get());
+        thread.throw_caused(&NO_CLASS_DEF_FOUND_ERROR, message)
     }
 
     fn initialize_interfaces_with_defaults(&self, thread: &Thread) -> Result<()> {

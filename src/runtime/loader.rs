@@ -1,20 +1,23 @@
-//! Class loaders: the classes that each has defined or found, and the modules of its packages.
+//! Class loaders: the classes that each has defined or found.
 
 use parking_lot::Mutex;
 
 use super::arena::{self, Arena, Table};
 use super::exceptions::*;
 use super::known::{self, KnownField, KnownMethod};
+use super::module::Modules;
 use super::services::library;
-use super::{Class, ClassRef, Definition, Root, Thread, define_class, globals, strings, text, unloading};
+use super::{Class, ClassRef, Definition, Root, Thread, constraints, define_class, globals, strings, text, unloading};
 use crate::classfile::Kind;
 use crate::heap::Ref;
 
 crate::known_classes! {
     BUILT_IN_LOADER = "jdk/internal/loader/BuiltinClassLoader";
+    REFLECTION_LOADER = "jdk/internal/reflect/DelegatingClassLoader";
 }
 
 pub(super) static VM_LOADER: KnownField<u32> = KnownField::new(&known::CLASS_LOADER, "vmLoader");
+static PARENT: KnownField<Ref> = KnownField::new(&known::CLASS_LOADER, "parent");
 static UNNAMED_MODULE: KnownField<Ref> = KnownField::new(&known::CLASS_LOADER, "unnamedModule");
 static LOAD_CLASS: KnownMethod =
     KnownMethod::new(&known::CLASS_LOADER, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;");
@@ -22,16 +25,23 @@ static LOAD_CLASS: KnownMethod =
 pub struct Loader {
     object: Root,
     is_boot: bool,
+    /// Whether it is for an accessor that the JDK's reflection has generated.
+    pub(super) is_for_reflection: bool,
     classes: Mutex<Table<ClassRef>>,
-    modules: Mutex<Table<(&'static [u8], Root)>>,
+    pub modules: Modules,
 }
 
 impl Loader {
     pub(super) fn new(object: Ref) -> &'static Loader {
         let is_permanent = object.is_null() || BUILT_IN_LOADER.is_instance(object);
         let arena = if is_permanent { Arena::PERMANENT } else { unloading::new_arena() };
-        let (classes, modules) = (Mutex::new(arena.table()), Mutex::new(arena.table()));
-        arena.keep(Loader { object: arena.root(object), is_boot: object.is_null(), classes, modules })
+        arena.keep(Loader {
+            object: arena.root(object),
+            is_boot: object.is_null(),
+            is_for_reflection: REFLECTION_LOADER.is_instance(object),
+            classes: Mutex::new(arena.table()),
+            modules: Modules::new(arena),
+        })
     }
 
     pub fn boot() -> &'static Loader {
@@ -61,6 +71,12 @@ impl Loader {
         self.is_boot
     }
 
+    /// The parent of a loader that is not one of the JDK's three.
+    pub(super) fn custom_parent(&self) -> Option<&'static Loader> {
+        let object = self.object().non_null().filter(|&object| !BUILT_IN_LOADER.is_instance(object))?;
+        Some(Loader::of(PARENT.get(object)))
+    }
+
     /// A class or array class that this loader has already defined or been asked for.
     pub fn find_loaded(&self, name: &[u8]) -> Option<ClassRef> {
         match name {
@@ -83,7 +99,11 @@ impl Loader {
     }
 
     /// Records a class under its name, unless one is there. Answers with the one that stays.
-    pub(super) fn register(&self, class: ClassRef) -> ClassRef {
+    pub(super) fn register(&self, thread: &Thread, class: ClassRef) -> Result<ClassRef> {
+        constraints::admit(thread, self, class, || self.insert(class))
+    }
+
+    fn insert(&self, class: ClassRef) -> ClassRef {
         let mut classes = self.classes.lock();
         let entry = classes.entry(arena::hash(class.name), |old| old.name == class.name, |old| arena::hash(old.name));
         let insert = || {
@@ -115,7 +135,7 @@ impl Loader {
         let dotted = strings::new(thread, &text(name).replace('/', "."))?;
         let mirror: Ref = LOAD_CLASS.call(thread, &[self.object().into(), dotted.into()])?.to();
         let class = mirror.non_null().map(super::mirror::class_of).filter(|class| class.name == name);
-        Ok(class.map(|class| self.register(class)))
+        class.map(|class| self.register(thread, class)).transpose()
     }
 
     /// Loads a class that code refers to, or throws `NoClassDefFoundError`.
@@ -139,19 +159,9 @@ impl Loader {
         }
     }
 
-    /// Records that these packages, named with slashes, belong to a named module.
-    pub fn define_module<'a>(&self, module: Ref, packages: impl IntoIterator<Item = &'a [u8]>) {
-        let arena = Arena::of(self);
-        let module = arena.root(module);
-        let mut modules = self.modules.lock();
-        for package in packages {
-            modules.insert_unique(arena::hash(package), (arena.copy(package), module), |old| arena::hash(old.0));
-        }
-    }
-
     /// The named module that has this package, if there is one.
     pub fn named_module(&self, package: &[u8]) -> Option<Ref> {
-        self.modules.lock().find(arena::hash(package), |entry| entry.0 == package).map(|entry| entry.1.get())
+        self.modules.package(package).map(|package| package.module.object())
     }
 
     pub fn unnamed_module(&self) -> Ref {

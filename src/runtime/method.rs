@@ -62,7 +62,7 @@ pub enum MethodKind {
     Bytecode,
     Native,
     Abstract,
-    /// Stands for several default methods, none more specific than the others.
+    /// What an interface call may not select: one of several default methods, or a method that is not public.
     Conflict,
     /// Runs the lambda form of the method handle that is its receiver.
     InvokeBasic,

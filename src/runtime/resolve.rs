@@ -6,12 +6,12 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 use super::exceptions::*;
 use super::failure::Symbol;
-use super::known::KnownClass;
+use super::link_error::{Fault, Reference};
 use super::services::library;
 use super::{Arena, Class, ClassRef, Dispatch, Field, Loader, MethodRef, Root, Slot, Thread};
-use super::{access, arena, polymorphic, strings, text};
+use super::{access, arena, constraints, polymorphic, strings};
 use crate::classfile::bytecode::{Bci, InvokeKind};
-use crate::classfile::{Access, Kind, Member, PoolEntry};
+use crate::classfile::{Access, Kind, Member, PoolEntry, names};
 use crate::heap::Ref;
 
 /// What a call of a method or variable handle, or an `invokedynamic`, really calls.
@@ -31,8 +31,8 @@ pub struct Call {
     pub appendix: Option<Root>,
 }
 
-/// A linkage error that is yet to be thrown.
-type Fault = (&'static KnownClass, String);
+/// The last version of class files in which any method of a class may set its final fields.
+const LAST_WITH_LOOSE_FINALS: u16 = 52;
 
 impl Class {
     /// # Safety
@@ -61,10 +61,7 @@ pub fn class(thread: &Thread, from: ClassRef, index: u16) -> Result<ClassRef> {
     }
     from.attempt(thread, Symbol::PoolEntry(index), || {
         let class = from.loader.load(thread, from.constants.class_name(index).unwrap_or_default())?;
-        if !access::can_access_class(from, class) {
-            return thread
-                .throw(&ILLEGAL_ACCESS_ERROR, format_args!("failed to access class {class} from class {from}"));
-        }
+        access::check_class(thread, from, class)?;
         Ok(from.cache(index, class))
     })
 }
@@ -165,49 +162,12 @@ fn keep_constant(from: ClassRef, index: u16, value: Slot, kind: Kind) -> &'stati
 }
 
 pub fn field(thread: &Thread, user: MethodRef, index: u16, is_static: bool, is_store: bool) -> Result<&'static Field> {
-    let from = user.holder();
-    let named = class(thread, from, from.member(index).class)?;
-    let found = find_field(user, index, named, is_static, is_store, |class| Some(class.nest_host(thread)));
-    found.or_else(|(error, message)| thread.throw(error, message))
+    let reference = Reference::resolve(thread, user, index)?;
+    reference.field(Some(thread), is_static, is_store).or_else(|fault| reference.throw(thread, fault))
 }
 
 pub fn known_field(user: MethodRef, index: u16, is_static: bool, is_store: bool) -> Option<&'static Field> {
-    let named = known_class(user.holder(), user.holder().member(index).class)?;
-    find_field(user, index, named, is_static, is_store, Class::known_nest_host).ok()
-}
-
-fn find_field(
-    user: MethodRef,
-    index: u16,
-    named: ClassRef,
-    is_static: bool,
-    is_store: bool,
-    nest_host: impl Fn(ClassRef) -> Option<ClassRef>,
-) -> std::result::Result<&'static Field, Fault> {
-    let from = user.holder();
-    let Member { name, descriptor, .. } = from.member(index);
-    // SAFETY: checked code names a field here.
-    let cached = unsafe { from.cached(index) };
-    let field: &'static Field = match cached {
-        Some(field) => field,
-        None => {
-            let field = named.find_field(name, descriptor).ok_or_else(|| (&NO_SUCH_FIELD_ERROR, text(name).into()))?;
-            if !access::can_access_member(from, field.holder(), field.access, nest_host) {
-                let message = format!("class {from} tried to access field {}.{}", field.holder(), text(name));
-                return Err((&ILLEGAL_ACCESS_ERROR, message));
-            }
-            from.cache(index, field)
-        }
-    };
-    if field.is_static() != is_static {
-        let expected = if is_static { "static" } else { "non-static" };
-        return Err((&INCOMPATIBLE_CLASS_CHANGE_ERROR, format!("Expected {expected} field {named}.{}", text(name))));
-    }
-    if is_store && field.access.contains(Access::FINAL) && field.holder() != from && !access::is_exempt(from) {
-        let message = format!("Update to final field {named}.{} attempted from a different class ({from})", text(name));
-        return Err((&ILLEGAL_ACCESS_ERROR, message));
-    }
-    Ok(field)
+    Reference::known(user, index)?.field(None, is_static, is_store).ok()
 }
 
 pub fn call(thread: &Thread, caller: MethodRef, bci: Bci, kind: InvokeKind, index: u16) -> Result<Call> {
@@ -221,8 +181,8 @@ pub fn call(thread: &Thread, caller: MethodRef, bci: Bci, kind: InvokeKind, inde
         caller.dynamic_sites.push((bci, link));
         return Ok(known_call(caller, bci, kind, index).expect("the site has just been linked"));
     }
-    let Member { class: class_index, name, descriptor } = from.member(index);
-    let named = class(thread, from, class_index)?;
+    let reference = Reference::resolve(thread, caller, index)?;
+    let Reference { named, name, descriptor, .. } = reference;
     if let Some(declaration) = polymorphic::declaration(named, name) {
         let link = match polymorphic::intrinsic(declaration, descriptor) {
             Some(method) => CallLink { method, appendix: None },
@@ -230,8 +190,7 @@ pub fn call(thread: &Thread, caller: MethodRef, bci: Bci, kind: InvokeKind, inde
         };
         return Ok(from.cache(index, Arena::of(from).keep(link)).call(named));
     }
-    let found = find_call(from, index, named, kind, |class| Some(class.nest_host(thread)));
-    found.or_else(|(error, message)| thread.throw(error, message))
+    reference.call(Some(thread), kind).or_else(|fault| reference.throw(thread, fault))
 }
 
 pub fn known_call(caller: MethodRef, bci: Bci, kind: InvokeKind, index: u16) -> Option<Call> {
@@ -241,8 +200,8 @@ pub fn known_call(caller: MethodRef, bci: Bci, kind: InvokeKind, index: u16) -> 
         let (_, link) = caller.dynamic_sites.iter().filter(|site| site.0 == bci).last()?;
         return Some(link.call(link.method.holder()));
     }
-    let Member { class, name, descriptor } = from.member(index);
-    let named = known_class(from, class)?;
+    let reference = Reference::known(caller, index)?;
+    let Reference { named, name, descriptor, .. } = reference;
     match polymorphic::declaration(named, name) {
         Some(declaration) => {
             // SAFETY: `call` records a link for a signature-polymorphic method.
@@ -251,7 +210,7 @@ pub fn known_call(caller: MethodRef, bci: Bci, kind: InvokeKind, index: u16) -> 
                 || Some(CallLink { method: polymorphic::intrinsic(declaration, descriptor)?, appendix: None });
             linked.copied().or_else(intrinsic).map(|link| link.call(named))
         }
-        None => find_call(from, index, named, kind, Class::known_nest_host).ok(),
+        None => reference.call(None, kind).ok(),
     }
 }
 
@@ -267,44 +226,88 @@ impl CallLink {
     }
 }
 
-fn find_call(
-    from: ClassRef,
-    index: u16,
-    named: ClassRef,
-    kind: InvokeKind,
-    nest_host: impl Fn(ClassRef) -> Option<ClassRef>,
-) -> std::result::Result<Call, Fault> {
-    let Member { name, descriptor, .. } = from.member(index);
-    let described = || describe_method(named, name, descriptor);
-    // SAFETY: checked code names a method here, and this one is not signature-polymorphic.
-    let cached = unsafe { from.cached(index) };
-    let mut method: MethodRef = match cached {
-        Some(method) => method,
-        None => {
-            if named.is_interface() != matches!(from.constants.get(index), PoolEntry::InterfaceMethod { .. }) {
-                let (found, expected) =
-                    if named.is_interface() { ("interface", "class") } else { ("class", "interface") };
-                let message = format!("Found {found} {named}, but {expected} was expected");
-                return Err((&INCOMPATIBLE_CLASS_CHANGE_ERROR, message));
+/// Given no thread, these methods load nothing and impose no constraint, and fail where they would have to.
+impl Reference {
+    fn resolve(thread: &Thread, user: MethodRef, index: u16) -> Result<Reference> {
+        let member @ Member { name, descriptor, .. } = user.holder().member(index);
+        Ok(Reference { user, index, named: class(thread, user.holder(), member.class)?, name, descriptor })
+    }
+
+    fn known(user: MethodRef, index: u16) -> Option<Reference> {
+        let Member { class, name, descriptor } = user.holder().member(index);
+        Some(Reference { user, index, named: known_class(user.holder(), class)?, name, descriptor })
+    }
+
+    fn field(&self, thread: Option<&Thread>, is_static: bool, is_store: bool) -> Result<&'static Field, Fault> {
+        let from = self.user.holder();
+        // SAFETY: checked code names a field here.
+        let field: &'static Field = match unsafe { from.cached(self.index) } {
+            Some(field) => field,
+            None => {
+                let field = self.named.find_field(self.name, self.descriptor).ok_or(Fault::Missing)?;
+                self.check_use(thread, field.holder(), field.access)?;
+                from.cache(self.index, field)
             }
-            let found = named.find_method(name, descriptor);
-            let found = found.filter(|method| !method.is_constructor() || method.holder() == named);
-            let method = found.ok_or_else(|| (&NO_SUCH_METHOD_ERROR, described()))?;
-            if !named.is_array() && !access::can_access_member(from, method.holder(), method.access, nest_host) {
-                return Err((&ILLEGAL_ACCESS_ERROR, format!("class {from} tried to access method {}", described())));
-            }
-            from.cache(index, method)
+        };
+        if field.is_static() != is_static {
+            return Err(Fault::WrongFieldKind { is_static });
         }
-    };
-    if method.is_static() != (kind == InvokeKind::Static) {
-        let expected = if method.is_static() { "instance not static" } else { "static" };
-        return Err((&INCOMPATIBLE_CLASS_CHANGE_ERROR, format!("Expected {expected} method {}", described())));
+        if is_store && field.access.contains(Access::FINAL) && !access::is_exempt(from) {
+            let initializer = if is_static { names::CLASS_INITIALIZER } else { names::CONSTRUCTOR };
+            if field.holder() != from || from.version > LAST_WITH_LOOSE_FINALS && self.user.name != initializer {
+                return Err(Fault::FinalField(field));
+            }
+        }
+        Ok(field)
     }
-    // A super call starts its search at the direct superclass, whichever ancestor it names.
-    let is_super_call = kind == InvokeKind::Special && !method.is_constructor() && !named.is_interface();
-    if let Some(superclass) = from.superclass.filter(|superclass| is_super_call && superclass.is_subtype_of(named)) {
-        method = superclass.find_method(name, descriptor).unwrap_or(method);
+
+    fn call(&self, thread: Option<&Thread>, kind: InvokeKind) -> Result<Call, Fault> {
+        let (from, named) = (self.user.holder(), self.named);
+        // SAFETY: checked code names a method here, and this one is not signature-polymorphic.
+        let mut method: MethodRef = match unsafe { from.cached(self.index) } {
+            Some(method) => method,
+            None => from.cache(self.index, self.method(thread, kind)?),
+        };
+        if method.is_static() != (kind == InvokeKind::Static) {
+            return Err(Fault::WrongMethodKind(kind, method));
+        }
+        // A super call starts its search at the direct superclass, whichever ancestor it names.
+        let is_super_call = kind == InvokeKind::Special && !method.is_constructor() && !named.is_interface();
+        if let Some(superclass) = from.superclass.filter(|superclass| is_super_call && superclass.is_subtype_of(named))
+        {
+            let mut declared =
+                superclass.ancestry().filter_map(|class| class.declared_method(self.name, self.descriptor));
+            let inherited = || superclass.find_method(self.name, self.descriptor);
+            method = declared.find(|method| !method.is_static()).or_else(inherited).unwrap_or(method);
+        }
+        let dispatch = if kind == InvokeKind::Special { Dispatch::Direct } else { method.dispatch };
+        Ok(Call { method, dispatch, named_class: named, appendix: None })
     }
-    let dispatch = if kind == InvokeKind::Special { Dispatch::Direct } else { method.dispatch };
-    Ok(Call { method, dispatch, named_class: named, appendix: None })
+
+    fn method(&self, thread: Option<&Thread>, kind: InvokeKind) -> Result<MethodRef, Fault> {
+        let entry = self.user.holder().constants.get(self.index);
+        if self.named.is_interface() != matches!(entry, PoolEntry::InterfaceMethod { .. }) {
+            return Err(Fault::WrongHolderKind(kind));
+        }
+        let method = self.named.find_method(self.name, self.descriptor).ok_or(Fault::Missing)?;
+        if method.is_constructor() && method.holder() != self.named {
+            return Err(Fault::InheritedConstructor);
+        }
+        let is_array_clone = self.named.is_array() && self.name == b"clone";
+        self.check_use(thread, method.holder(), if is_array_clone { Access::PUBLIC } else { method.access })?;
+        Ok(method)
+    }
+
+    /// The user must have access to the member that was found, and agree with its holder on the classes in its type.
+    fn check_use(&self, thread: Option<&Thread>, holder: ClassRef, access: Access) -> Result<(), Fault> {
+        let from = self.user.holder();
+        let nest_host =
+            |class: ClassRef| thread.map_or_else(|| class.known_nest_host(), |it| Some(class.nest_host(it)));
+        if !access::can_access_through(from, self.named, holder, access, nest_host) {
+            return Err(Fault::Inaccessible(holder, access));
+        }
+        let agreement = if thread.is_some() { constraints::impose } else { constraints::is_imposed };
+        let disputed = constraints::disputed_type(self.descriptor, from.loader, holder.loader, agreement);
+        disputed.map_or(Ok(()), |descriptor| Err(Fault::Constraint(holder, descriptor)))
+    }
 }

@@ -57,9 +57,9 @@ pub trait Tiering: Sync {
 
     /// A method's invocation count has reached the one at which it asked to be looked at.
     fn method_is_warm(&self, thread: &Thread, method: MethodRef);
-    /// Likewise for its loops. `entry` is the header that the frame is at, with the number of its locks, if code could
-    /// take over there. Answers with that code, if there is some, and its frame size.
-    fn loop_is_warm(&self, thread: &Thread, method: MethodRef, entry: Option<(Bci, u16)>) -> Option<(usize, usize)>;
+    /// Likewise for its loops, in a frame that is at `header` with this many locks. Answers with the code that takes
+    /// over there, if there is some, and its frame size.
+    fn loop_is_warm(&self, thread: &Thread, method: MethodRef, header: Bci, locks: u16) -> Option<(usize, usize)>;
     /// A class has joined the hierarchy, and has no instance yet.
     fn class_added(&self, thread: &Thread, class: ClassRef);
     /// Tells a full collection of the classes that compilations and running code use, and of the constants that other

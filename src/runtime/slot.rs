@@ -62,6 +62,12 @@ impl Slot {
         }
     }
 
+    /// What is left of a value that bytecode stores or returns as this kind: of a boolean, only one bit.
+    #[inline(always)]
+    pub fn truncated(self, kind: Kind) -> Slot {
+        if kind == Kind::Boolean { Slot(self.0 & 1) } else { self.narrowed(kind) }
+    }
+
     /// Reads a field or an element. With a null object, the offset is an address.
     pub fn load(object: Ref, offset: usize, kind: Kind) -> Slot {
         let bits = match kind.size_shift() {

@@ -12,7 +12,7 @@ use super::arena::{self, Arena, PERMANENT, UNLOADABLE};
 use super::cohort::{self, COHORTS, Cohort};
 use super::exceptions::{Result, backtrace};
 use super::services::{library, tiering};
-use super::{Class, ClassRef, Root, Thread, known, loader, memory, mirror, polymorphic};
+use super::{Class, ClassRef, Root, Thread, constraints, known, loader, memory, mirror, polymorphic};
 use crate::heap::{ClassTracer, Collection, Ref};
 
 /// Metadata grows by at least this much before it causes a collection, and by at least one part in this many of the
@@ -140,6 +140,9 @@ pub(super) fn unload(heap_bytes: usize) -> bool {
     let dead: Vec<&Cohort> = COHORTS.lock().extract_if(.., |cohort| cohort.is_unreached.load(Relaxed)).collect();
     let classes: Vec<ClassRef> = dead.iter().flat_map(|cohort| cohort.contents.lock().classes.clone()).collect();
     tiering().inspect(|tiering| tiering.forget_unloaded());
+    if !dead.is_empty() {
+        constraints::forget_unloaded();
+    }
     if !classes.is_empty() {
         classes.iter().for_each(|class| library().class_unloaded(class));
         leave_hierarchy(&classes);

@@ -3,16 +3,14 @@
 use super::exceptions::*;
 use super::{ClassRef, MethodRef, Thread, access};
 use crate::classfile::verifier::{self, Hierarchy, Holder, LoadFailed, VerifyError};
-use crate::classfile::{Access, Member, flow};
-
-/// Older class files need have no stack maps, so only the structure of their code is checked.
-const FIRST_WITH_STACK_MAPS: u16 = 51;
+use crate::classfile::{Access, Member, flow, names};
 
 pub(super) fn verify(thread: &Thread, class: ClassRef) -> Result<()> {
     let interfaces: Vec<&[u8]> = class.interfaces.iter().map(|interface| interface.name).collect();
     let super_name = class.superclass.map(|superclass| superclass.name);
-    let holder = Holder { major: class.version, name: class.declared_name, super_name, interfaces: &interfaces };
-    let has_types = class.version >= FIRST_WITH_STACK_MAPS && !access::is_exempt(class);
+    let holder = Holder { major: class.version, name: class.name, super_name, interfaces: &interfaces };
+    // Reflection's accessors break the rules on purpose, so only the structure of their code is checked.
+    let has_types = !access::is_exempt(class);
     let check = |method: MethodRef| match has_types {
         true => {
             let stack_map = method.attribute("StackMapTable");
@@ -34,7 +32,7 @@ struct View<'a> {
 
 impl View<'_> {
     fn load(&self, name: &[u8]) -> Result<ClassRef, LoadFailed> {
-        let is_own = name == self.class.declared_name;
+        let is_own = name == self.class.name;
         if is_own { Ok(self.class) } else { self.class.loader.load(self.thread, name).map_err(|_| LoadFailed) }
     }
 }
@@ -46,6 +44,21 @@ impl Hierarchy for View<'_> {
 
     fn is_subclass(&mut self, class: &[u8], ancestor: &[u8]) -> Result<bool, LoadFailed> {
         Ok(self.load(class)?.ancestry().any(|class| class.name == ancestor))
+    }
+
+    fn common_superclass(&mut self, one: &[u8], other: &[u8]) -> Result<&'static [u8], LoadFailed> {
+        match self.load(one).and_then(|one| Ok((one, self.load(other)?))) {
+            Ok((one, other)) => {
+                let shared = one.ancestry().find(|ancestor| other.is_subtype_of(ancestor) && !ancestor.is_interface());
+                Ok(shared.map_or(names::OBJECT, |shared| shared.name))
+            }
+            // The merged value is often dead, and a library must not need its optional dependencies for that.
+            Err(_) if self.thread.is_throwing(&NO_CLASS_DEF_FOUND_ERROR) => {
+                self.thread.take_exception();
+                Ok(names::OBJECT)
+            }
+            Err(failed) => Err(failed),
+        }
     }
 
     fn is_protected_elsewhere(&mut self, class: &[u8], Member { name, descriptor, .. }: Member) -> bool {

@@ -1,6 +1,7 @@
 //! The integration tests. They share one binary, because each binary costs a link.
 
 mod bench_results;
+mod bytecode;
 mod command_line;
 mod exhaustion;
 mod explain;

@@ -1,7 +1,8 @@
 //! The depth of the operand stack before each instruction, and the checks that make it meaningful.
 
 use super::super::bytecode::{Bci, Instruction, decode};
-use super::slot_kinds::Analysis;
+use super::effect::locals_needed;
+use super::slot_kinds::{Analysis, is_small};
 use super::{Body, Fault, FlowError, stack_effect};
 
 /// The depth at an index that no path reaches, or where no instruction starts.
@@ -23,7 +24,8 @@ pub fn depths(body: &Body) -> Result<Vec<u16>, FlowError> {
         }
         walk.jump(row.start, row.handler, 1)?;
     }
-    let returns = if has_subroutines { Analysis::run(body)?.into_returns() } else { Vec::new() };
+    // The collector will need this analysis, and could not report that it fails.
+    let returns = if has_subroutines || !is_small(body) { Analysis::run(body)?.into_returns() } else { Vec::new() };
     while let Some(bci) = walk.pending.pop() {
         walk.run(bci, &returns)?;
     }
@@ -54,12 +56,7 @@ fn decode_steps(body: &Body) -> Result<(Vec<Step>, bool), FlowError> {
     loop {
         let (instruction, next) = decode(body.code, bci).ok_or(Fault::Instruction.at(bci))?;
         let (pops, pushes) = stack_effect(&instruction, body.constants).ok_or(Fault::Constant.at(bci))?;
-        let locals_needed = match instruction {
-            Instruction::Load(kind, local) | Instruction::Store(kind, local) => usize::from(local) + kind.slots(),
-            Instruction::Increment(local, _) | Instruction::Ret(local) => usize::from(local) + 1,
-            _ => 0,
-        };
-        if locals_needed > body.max_locals.into() {
+        if locals_needed(&instruction) > body.max_locals.into() {
             return Err(Fault::Local.at(bci));
         }
         has_subroutines |= matches!(instruction, Instruction::Jsr(_) | Instruction::Ret(_));

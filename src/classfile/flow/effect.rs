@@ -81,3 +81,12 @@ fn call(kind: InvokeKind, index: u16, constants: Constants) -> Option<(usize, Ki
         (pops, Kind::of(descriptor::result(member.descriptor)))
     })
 }
+
+/// How many locals a frame must have for the instruction.
+pub(super) fn locals_needed(instruction: &Instruction) -> usize {
+    match *instruction {
+        Instruction::Load(kind, local) | Instruction::Store(kind, local) => usize::from(local) + kind.slots(),
+        Instruction::Increment(local, _) | Instruction::Ret(local) => usize::from(local) + 1,
+        _ => 0,
+    }
+}

@@ -10,7 +10,7 @@ use std::fmt;
 
 pub use depths::{UNREACHABLE, depths};
 pub use effect::stack_effect;
-pub use slot_kinds::{SlotKind, references, slot_kinds};
+pub use slot_kinds::{SlotKind, block_starts, references, slot_kinds};
 
 use super::bytecode::Bci;
 use super::{Access, Constants, ExceptionHandler, Method};
@@ -61,6 +61,7 @@ pub enum Fault {
     FallsOffEnd,
     ReturnAddress,
     TooManySubroutineCalls,
+    TooManySlots,
 }
 
 impl Fault {
@@ -83,6 +84,7 @@ impl fmt::Display for FlowError {
             Fault::FallsOffEnd => "Control falls off the end of the code",
             Fault::ReturnAddress => "The local variable of ret holds no return address",
             Fault::TooManySubroutineCalls => "Subroutines (jsr) nest in more ways than jitvm supports",
+            Fault::TooManySlots => "The method has more blocks and locals than jitvm supports",
         };
         write!(formatter, "{fault} at bci {}", self.bci)
     }

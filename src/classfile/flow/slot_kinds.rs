@@ -10,17 +10,29 @@ use rustc_hash::FxHashMap;
 
 use super::super::bytecode::{Bci, Instruction, decode, instructions};
 use super::super::{Kind, descriptor};
-use super::effect::operands_and_result;
+use super::effect::{locals_needed, operands_and_result};
 use super::{Body, Fault, FlowError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SlotKind {
-    /// A primitive, nothing yet, or different things on different paths.
+    /// Nothing yet, the second half of a long or double, or different things on different paths.
     Other,
+    /// An int, long, float or double on every path.
+    Primitive(Kind),
     /// A reference or null on every path.
     Reference,
     /// What `jsr` pushed: the index of the instruction after it.
     ReturnAddress(Bci),
+}
+
+impl SlotKind {
+    pub fn value(self) -> Option<Kind> {
+        match self {
+            SlotKind::Primitive(kind) => Some(kind),
+            SlotKind::Reference => Some(Kind::Reference),
+            SlotKind::Other | SlotKind::ReturnAddress(_) => None,
+        }
+    }
 }
 
 /// The kinds of the locals and then of the stack before the instruction at `bci`, in a body that
@@ -46,6 +58,13 @@ type State = Vec<SlotKind>;
 
 /// Nested subroutines can multiply states without end; compilers' output stays far below this.
 const MAX_SUBROUTINE_STATES: usize = 1 << 16;
+/// Bounds the memory for the states of one method.
+const MAX_SLOTS: usize = 1 << 25;
+
+/// Whether a body without subroutines is sure to stay within the limits of [`Analysis`].
+pub(super) fn is_small(body: &Body) -> bool {
+    body.code.len() * (usize::from(body.max_locals) + usize::from(body.max_stack)) <= MAX_SLOTS
+}
 
 fn return_addresses(state: &[SlotKind]) -> impl Iterator<Item = (usize, Bci)> {
     state.iter().enumerate().filter_map(|(slot, kind)| match *kind {
@@ -54,9 +73,26 @@ fn return_addresses(state: &[SlotKind]) -> impl Iterator<Item = (usize, Bci)> {
     })
 }
 
+/// Whether a block starts at each bytecode index. Handlers' ranges also start and end blocks.
+pub fn block_starts(body: &Body) -> Vec<bool> {
+    let mut starts_block = vec![false; body.code.len() + 1];
+    let mut start_block = |bci: Bci| starts_block[usize::from(bci)] = true;
+    for (bci, instruction) in instructions(body.code) {
+        instruction.for_each_target(&mut start_block);
+        if let Some((Instruction::Jsr(_), next)) = decode(body.code, bci) {
+            start_block(next);
+        }
+    }
+    body.handlers.iter().flat_map(|row| [row.start, row.end, row.handler]).for_each(start_block);
+    starts_block
+}
+
 pub(super) struct Analysis<'a> {
     body: &'a Body<'a>,
-    /// By bytecode index. Handlers' ranges also start and end blocks.
+    /// States leave out the locals after the last that is used, of which a method may declare thousands.
+    locals: usize,
+    /// Of all entry states together.
+    slots: usize,
     starts_block: Vec<bool>,
     /// Each block's start and entry state, once for each set of return addresses.
     entries: Vec<(Bci, State)>,
@@ -69,24 +105,20 @@ pub(super) struct Analysis<'a> {
 impl<'a> Analysis<'a> {
     /// The body's instructions, locals and targets must be valid; its stack need not be.
     pub fn run(body: &'a Body<'a>) -> Result<Self, FlowError> {
-        let mut starts_block = vec![false; body.code.len() + 1];
-        let mut start_block = |bci: Bci| starts_block[usize::from(bci)] = true;
-        for (bci, instruction) in instructions(body.code) {
-            instruction.for_each_target(&mut start_block);
-            if let Some((Instruction::Jsr(_), next)) = decode(body.code, bci) {
-                start_block(next);
-            }
-        }
-        body.handlers.iter().flat_map(|row| [row.start, row.end, row.handler]).for_each(start_block);
+        let mut start = parameters(body);
+        let locals = instructions(body.code).map(|(_, it)| locals_needed(&it)).fold(start.len(), usize::max);
+        start.resize(locals, SlotKind::Other);
         let mut analysis = Analysis {
             body,
-            starts_block,
+            locals,
+            slots: 0,
+            starts_block: block_starts(body),
             entries: Vec::new(),
             entry_numbers: FxHashMap::default(),
             pending: BTreeSet::new(),
             returns: BTreeSet::new(),
         };
-        analysis.merge(0, &initial_state(body))?;
+        analysis.merge(0, &start)?;
         while let Some((_, entry)) = analysis.pending.pop_first() {
             analysis.visit_block(entry)?;
         }
@@ -110,6 +142,8 @@ impl<'a> Analysis<'a> {
                 }
                 bci = next;
             }
+            let unused = std::iter::repeat_n(SlotKind::Other, usize::from(self.body.max_locals) - self.locals);
+            state.splice(self.locals..self.locals, unused);
             states.push(state);
         }
         Ok(states)
@@ -122,14 +156,12 @@ impl<'a> Analysis<'a> {
         let mut locals_changed = true;
         loop {
             if locals_changed && !handlers.is_empty() {
-                let caught = [&state[..self.body.max_locals.into()], &[SlotKind::Reference]].concat();
+                let caught = [&state[..self.locals], &[SlotKind::Reference]].concat();
                 handlers.iter().try_for_each(|&handler| self.merge(handler, &caught))?;
             }
             let (instruction, next) = self.execute(bci, &mut state)?;
             locals_changed = matches!(instruction, Instruction::Store(..));
-            let mut outcome = Ok(());
-            instruction.for_each_target(|target| outcome = outcome.and_then(|()| self.merge(target, &state)));
-            outcome?;
+            instruction.try_for_each_target(|target| self.merge(target, &state))?;
             match instruction {
                 Instruction::Ret(local) => return self.leave_subroutine(bci, local, state),
                 _ if !instruction.falls_through() => return Ok(()),
@@ -154,7 +186,9 @@ impl<'a> Analysis<'a> {
             Entry::Vacant(_) if self.entries.len() > self.body.code.len() + MAX_SUBROUTINE_STATES => {
                 return Err(Fault::TooManySubroutineCalls.at(bci));
             }
+            Entry::Vacant(_) if self.slots > MAX_SLOTS => return Err(Fault::TooManySlots.at(bci)),
             Entry::Vacant(vacant) => {
+                self.slots += state.len();
                 self.pending.insert((bci, *vacant.insert(self.entries.len())));
                 self.entries.push((bci, state.to_vec()));
             }
@@ -179,7 +213,7 @@ impl<'a> Analysis<'a> {
         let body = self.body;
         let (instruction, next) = decode(body.code, bci).ok_or(Fault::FallsOffEnd.at(bci))?;
         let (pops, result) = operands_and_result(&instruction, body.constants).ok_or(Fault::Constant.at(bci))?;
-        let locals = usize::from(body.max_locals);
+        let locals = self.locals;
         let base = state.len().checked_sub(pops).filter(|&base| base >= locals).ok_or(Fault::Underflow.at(bci))?;
         match instruction {
             Instruction::Load(Kind::Reference, local) => state.push(state[usize::from(local)]),
@@ -205,14 +239,13 @@ impl<'a> Analysis<'a> {
     }
 }
 
-fn initial_state(body: &Body) -> State {
+fn parameters(body: &Body) -> State {
     let mut state = vec![SlotKind::Reference; usize::from(!body.is_static)];
     descriptor::parameters(body.descriptor).for_each(|parameter| push(&mut state, Kind::of(parameter)));
-    state.resize(body.max_locals.into(), SlotKind::Other);
     state
 }
 
 fn push(state: &mut State, kind: Kind) {
-    let slot = if kind == Kind::Reference { SlotKind::Reference } else { SlotKind::Other };
-    state.extend(std::iter::repeat_n(slot, kind.slots()));
+    let first = if kind == Kind::Reference { SlotKind::Reference } else { SlotKind::Primitive(kind.on_stack()) };
+    state.extend([first, SlotKind::Other].into_iter().take(kind.slots()));
 }

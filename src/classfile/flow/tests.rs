@@ -1,8 +1,10 @@
-use super::super::parse;
 use super::super::testing::opcodes::*;
 use super::super::testing::{corrupted_classes, java_base};
-use super::SlotKind::{Other, Reference, ReturnAddress};
+use super::super::{Kind, parse};
+use super::SlotKind::{Other, Primitive, Reference, ReturnAddress};
 use super::*;
+
+const INT: SlotKind = Primitive(Kind::Int);
 
 fn body(code: &[u8]) -> Body<'_> {
     Body {
@@ -71,15 +73,15 @@ fn unsound_code_is_named() {
 fn kinds_move_with_the_stack() {
     let body = body(&[ICONST_0, ACONST_NULL, DUP_X1, RETURN, RETURN]);
     assert_eq!(depths(&body).unwrap(), [0, 1, 2, 3, UNREACHABLE]);
-    assert_eq!(slot_kinds(&body, 3), [[Other, Other, Other, Reference, Other, Reference]]);
+    assert_eq!(slot_kinds(&body, 3), [[INT, Other, Other, Reference, INT, Reference]]);
     assert!(slot_kinds(&body, 4).is_empty());
 }
 
 #[test]
 fn a_local_is_a_reference_only_if_it_is_on_every_path() {
     let code = [ACONST_NULL, ASTORE_1, ACONST_NULL, ASTORE_2, ILOAD_0, IFEQ, 0, 5, ICONST_0, ISTORE_1, RETURN];
-    assert_eq!(slot_kinds(&body(&code), 8), [[Other, Reference, Reference]]);
-    assert_eq!(slot_kinds(&body(&code), 10), [[Other, Other, Reference]]);
+    assert_eq!(slot_kinds(&body(&code), 8), [[INT, Reference, Reference]]);
+    assert_eq!(slot_kinds(&body(&code), 10), [[INT, Other, Reference]]);
 }
 
 #[test]
@@ -87,7 +89,7 @@ fn a_handler_sees_every_store_in_its_range() {
     let code = [ACONST_NULL, ASTORE_1, ICONST_0, ISTORE_1, ACONST_NULL, ASTORE_1, RETURN, RETURN];
     for (end, local) in [(4, Reference), (7, Other)] {
         let handlers = &[ExceptionHandler { start: 2, end, handler: 7, catch_type: 0 }];
-        assert_eq!(slot_kinds(&Body { handlers, ..body(&code) }, 7), [[Other, local, Other, Reference]]);
+        assert_eq!(slot_kinds(&Body { handlers, ..body(&code) }, 7), [[INT, local, Other, Reference]]);
     }
 }
 
@@ -96,8 +98,16 @@ fn a_subroutine_keeps_its_callers_apart() {
     let body = body(&[ICONST_0, ISTORE_1, JSR, 0, 9, ACONST_NULL, ASTORE_1, JSR, 0, 4, RETURN, ASTORE_2, RET, 2]);
     assert_eq!([5, 10, 11].map(|bci| depths(&body).unwrap()[bci]), [0, 0, 1]);
     let states = slot_kinds(&body, 12);
-    assert_eq!(states, [[Other, Other, ReturnAddress(5)], [Other, Reference, ReturnAddress(10)]]);
+    assert_eq!(states, [[INT, INT, ReturnAddress(5)], [INT, Reference, ReturnAddress(10)]]);
     assert_eq!(references(&states, |_, address| address == 5).count(), 0);
     assert_eq!(references(&states, |_, address| address == 10).collect::<Vec<_>>(), [1]);
-    assert_eq!(slot_kinds(&body, 10), [[Other, Reference, Other]]);
+    assert_eq!(slot_kinds(&body, 10), [[INT, Reference, Other]]);
+}
+
+#[test]
+fn memory_depends_on_the_locals_that_are_used_and_has_a_limit() {
+    let blocks = [[GOTO, 0, 3].repeat(20_000), vec![RETURN]].concat();
+    assert_eq!(analyze(&Body { max_locals: u16::MAX, ..body(&blocks) }), Ok(()));
+    let far_store = [&[ICONST_0, WIDE, ISTORE, 0xff, 0xfe], &blocks[..]].concat();
+    assert_eq!(depths(&Body { max_locals: u16::MAX, ..body(&far_store) }).unwrap_err().fault, Fault::TooManySlots);
 }

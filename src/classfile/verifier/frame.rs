@@ -1,10 +1,11 @@
 //! The types of the locals and the operand stack, slot by slot, as instructions change them.
 
 use super::stack_map::{Declared, StackMap};
-use super::{Checked, Type, require};
+use super::{Bci, Checked, Hierarchy, Type, require};
 
 const UNDERFLOW: &str = "Operand stack underflow";
 
+#[derive(Clone)]
 pub struct Frame<'a> {
     /// Those past the end are `Top`.
     locals: Vec<Type<'a>>,
@@ -37,6 +38,40 @@ impl<'a> Frame<'a> {
         stack_map.locals(declared).for_each(|(slot, value)| self.set_local(slot, value));
         self.stack.clone_from(&declared.stack);
         self.this_is_uninitialized = self.locals.contains(&Type::UninitializedThis);
+    }
+
+    /// Widens the types to cover those of another path as well. Answers whether any has changed.
+    pub fn merge(&mut self, other: &Frame<'a>, hierarchy: &mut dyn Hierarchy) -> Checked<bool> {
+        let mut changed = other.this_is_uninitialized && !self.this_is_uninitialized;
+        self.this_is_uninitialized |= other.this_is_uninitialized;
+        for (slot, local) in self.locals.iter_mut().enumerate() {
+            let merged = local.merge(other.local(slot), hierarchy)?;
+            changed |= std::mem::replace(local, merged) != merged;
+        }
+        for (value, &arriving) in self.stack.iter_mut().zip(&other.stack) {
+            let merged = value.merge(arriving, hierarchy)?;
+            require(merged != Type::Top || *value == arriving, "Mismatched types on the operand stack")?;
+            changed |= std::mem::replace(value, merged) != merged;
+        }
+        Ok(changed)
+    }
+
+    /// The frame in which a handler receives an exception.
+    pub fn catching(&self, exception: Type<'a>) -> Self {
+        Frame { locals: self.locals.clone(), stack: vec![exception], ..*self }
+    }
+
+    /// The slots that hold return addresses, each with its `jsr`.
+    pub fn return_addresses(&self) -> Vec<(usize, Bci)> {
+        let stack = self.stack.iter().enumerate().map(|(slot, value)| (usize::MAX - slot, value));
+        let jsr = |(slot, value): (usize, &Type)| {
+            if let Type::ReturnAddress(jsr) = *value { Some((slot, jsr)) } else { None }
+        };
+        self.locals.iter().enumerate().chain(stack).filter_map(jsr).collect()
+    }
+
+    pub fn size(&self) -> usize {
+        self.locals.len() + self.stack.len()
     }
 
     /// Whether a local may have changed since the last call.

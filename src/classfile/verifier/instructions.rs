@@ -1,4 +1,4 @@
-//! The type rule of each instruction (JVMS 4.10.1.9). `flow` has checked their operands.
+//! The type rule of each instruction (JVMS 4.10.1.9). `flow` has checked their operands, and the caller follows their jumps.
 
 use super::super::arithmetic::BinaryOp;
 use super::super::bytecode::{Bci, Instruction};
@@ -8,17 +8,26 @@ use super::{Checked, Checker, Type, mismatch, require};
 impl<'a> Checker<'a> {
     pub(super) fn instruction(&mut self, bci: Bci, instruction: Instruction) -> Checked {
         use Instruction::*;
+        self.bci = bci;
         match instruction {
-            Nop => Ok(()),
+            Nop | Goto(_) | Ret(_) => Ok(()),
             ConstNull => self.frame.push(Type::Null),
             ConstInt(_) => self.compute(&[], Kind::Int),
             ConstLong(_) => self.compute(&[], Kind::Long),
             ConstFloat(_) => self.compute(&[], Kind::Float),
             ConstDouble(_) => self.compute(&[], Kind::Double),
             LoadConstant { index, .. } => {
+                let is_class = self.body.constants.class_name(index).is_some();
+                require(
+                    !is_class || self.holder.major >= 49,
+                    "A class constant in a class file older than version 49",
+                )?;
                 self.frame.push(Type::of(self.body.constants.loadable_type(index).ok_or("Illegal constant")?))
             }
             Load(kind, local) => self.local(kind, local).and_then(|value| self.frame.push(value)),
+            Store(Kind::Reference, local) if let Some(Type::ReturnAddress(_)) = self.frame.stack().last() => {
+                self.frame.pop().map(|address| self.frame.set_local(local.into(), address))
+            }
             Store(kind, local) => self.pop_kind(kind).map(|value| self.frame.set_local(local.into(), value)),
             Increment(local, _) => self.local(Kind::Int, local).map(drop),
             ArrayLoad(Kind::Reference) => {
@@ -38,16 +47,13 @@ impl<'a> Checker<'a> {
             Negate(kind) => self.compute(&[kind], kind),
             Convert { from, to } => self.compute(&[from], to),
             Compare { kind, .. } => self.compute(&[kind, kind], Kind::Int),
-            If { kind, against_zero, target, .. } => {
-                self.pop_kinds(&[kind, kind][usize::from(against_zero)..])?;
-                self.jump(target)
-            }
-            Goto(target) => self.jump(target),
-            Jsr(_) | Ret(_) => Err("Subroutines (jsr and ret) cannot be type checked".into()),
-            Switch(switch) => {
-                self.pop(Type::INT)?;
-                switch.cases().try_for_each(|(_, target)| self.jump(target))?;
-                self.jump(switch.default)
+            If { kind, against_zero, .. } => self.pop_kinds(&[kind, kind][usize::from(against_zero)..]),
+            Jsr(_) => self.frame.push(Type::ReturnAddress(bci)),
+            Switch(_) => {
+                let operands = usize::from(bci) + 1;
+                let is_padded = self.body.code[operands..operands.next_multiple_of(4)].iter().all(|&byte| byte == 0);
+                require(is_padded || self.holder.major >= 51, "Nonzero padding in a switch")?;
+                self.pop_kinds(&[Kind::Int])
             }
             Return(kind) => self.leave(kind),
             GetStatic(index) => self.frame.push(Type::of(self.member(index)?.descriptor)),

@@ -1,25 +1,29 @@
-//! Verification by type checking (JVMS 4.10.1), for class files of version 50 and later.
+//! The bytecode verifier (JVMS 4.10).
 //!
-//! One pass in code order keeps the types of the locals and the stack. Wherever control can arrive
-//! from elsewhere, the `StackMapTable` declares them, so each jump is checked against its target's
-//! frame and nothing is inferred. That final classes and methods stay final is the linker's to check.
+//! [`Checker`] applies each instruction to the types of the locals and the stack. Where paths meet, the types are either
+//! declared (`type_checking`) or, in old class files, worked out (`inference`). That final classes and methods stay
+//! final is the linker's to check.
 
 mod frame;
+mod inference;
 mod instructions;
 mod members;
 mod stack_map;
 #[cfg(test)]
 mod tests;
+mod type_checking;
 mod types;
 
 use std::fmt;
 
-use super::bytecode::{self, Bci};
+use super::bytecode::Bci;
 use super::flow::{self, Body, FlowError};
 use super::{ExceptionHandler, Member, descriptor, names};
 use frame::Frame;
-use stack_map::{Declared, StackMap};
 use types::Type;
+
+/// The version of class files in which stack maps are optional. Older ones have none.
+const FIRST_WITH_STACK_MAPS: u16 = 50;
 
 /// The class that declares the method, named as in its own constant pool.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +41,9 @@ pub trait Hierarchy {
 
     /// Whether `ancestor` is among the superclasses of `class`.
     fn is_subclass(&mut self, class: &[u8], ancestor: &[u8]) -> Result<bool, LoadFailed>;
+
+    /// The nearest superclass that two classes share. `Object` will do if one of them does not exist.
+    fn common_superclass(&mut self, one: &[u8], other: &[u8]) -> Result<&'static [u8], LoadFailed>;
 
     /// Whether `class` is a superclass of the holder, and the field or method that it has or
     /// inherits is protected and declared in another run-time package than the holder's.
@@ -77,14 +84,18 @@ pub fn verify(
     hierarchy: &mut dyn Hierarchy,
 ) -> Result<(), VerifyError> {
     flow::depths(body).map_err(VerifyError::Unsound)?;
-    let mut bci = 0;
     let parameters = parameter_types(holder, name, body);
-    let outcome = StackMap::read(stack_map, &parameters, body).and_then(|stack_map| {
-        let frame = Frame::new(&parameters, body.max_stack);
-        Checker { holder, body, stack_map: &stack_map, hierarchy, frame }.run(&mut bci)
-    });
+    let start = Frame::new(&parameters, body.max_stack);
+    let mut checker = Checker { holder, body, hierarchy, frame: start.clone(), bci: 0 };
+    let outcome = match holder.major {
+        ..FIRST_WITH_STACK_MAPS => inference::run(&mut checker, start),
+        major => match type_checking::run(&mut checker, stack_map, &parameters) {
+            Err(Fault::Reason(_)) if major == FIRST_WITH_STACK_MAPS => inference::run(&mut checker, start),
+            outcome => outcome,
+        },
+    };
     outcome.map_err(|fault| match fault {
-        Fault::Reason(reason) => VerifyError::IllTyped { bci, reason },
+        Fault::Reason(reason) => VerifyError::IllTyped { bci: checker.bci, reason },
         Fault::LoadFailed => VerifyError::LoadFailed,
     })
 }
@@ -127,72 +138,17 @@ fn mismatch(place: impl fmt::Display, found: Type, expected: impl fmt::Display) 
 struct Checker<'a> {
     holder: &'a Holder<'a>,
     body: &'a Body<'a>,
-    stack_map: &'a StackMap<'a>,
     hierarchy: &'a mut dyn Hierarchy,
     /// The types before the instruction being checked.
     frame: Frame<'a>,
+    bci: Bci,
 }
 
 impl<'a> Checker<'a> {
-    /// Leaves `position` at the instruction that fails.
-    fn run(&mut self, position: &mut Bci) -> Checked {
-        let mut range_starts: Vec<Bci> = self.body.handlers.iter().map(|row| row.start).collect();
-        range_starts.sort_unstable();
-        let mut frames = self.stack_map.frames().iter().peekable();
-        let mut falls_through = true;
-        for (bci, instruction) in bytecode::instructions(self.body.code) {
-            *position = bci;
-            match frames.next_if(|declared| declared.bci == bci) {
-                Some(declared) => {
-                    if falls_through {
-                        self.jump(bci)?;
-                    }
-                    self.frame.adopt(self.stack_map, declared);
-                }
-                None => require(falls_through, "Expecting a stack map frame")?,
-            }
-            // A handler that accepts the locals goes on accepting them until they change.
-            if self.frame.take_locals_changed() || range_starts.binary_search(&bci).is_ok() {
-                self.body.handlers.iter().filter(|row| row.covers(bci)).try_for_each(|row| self.handler(row))?;
-            }
-            self.instruction(bci, instruction)?;
-            falls_through = instruction.falls_through();
-        }
-        require(frames.next().is_none(), "A stack map frame is not at an instruction")?;
-        require(!falls_through, "Control falls off the end of the code")
-    }
-
-    fn jump(&mut self, target: Bci) -> Checked {
-        let declared = self.enter(target)?;
-        require(declared.stack.len() == self.frame.stack().len(), "Inconsistent stack height in stack map frame")?;
-        for (slot, &expected) in declared.stack.iter().enumerate() {
-            self.expect(self.frame.stack()[slot], expected, format_args!("on the stack for the frame at {target}"))?;
-        }
-        Ok(())
-    }
-
-    fn handler(&mut self, row: &ExceptionHandler) -> Checked {
+    /// The type of the exception that a handler receives.
+    fn caught(&mut self, row: &ExceptionHandler) -> Checked<Type<'a>> {
         let caught = self.body.constants.class_name(row.catch_type).map_or(Type::THROWABLE, Type::class);
-        self.expect(caught, Type::THROWABLE, "in exception table")?;
-        let [expected] = self.enter(row.handler)?.stack[..] else {
-            return Err("Inconsistent stack height in the stack map frame of a handler".into());
-        };
-        self.expect(caught, expected, format_args!("on the stack for the handler at {}", row.handler))
-    }
-
-    /// The frame that is declared at `target`, if the current locals suit it.
-    fn enter(&mut self, target: Bci) -> Checked<&'a Declared<'a>> {
-        let stack_map = self.stack_map;
-        let declared =
-            stack_map.at(target).ok_or_else(|| Fault::Reason(format!("Expecting a stack map frame at {target}")))?;
-        let mut expects_uninitialized_this = false;
-        for (slot, expected) in stack_map.locals(declared) {
-            self.expect(self.frame.local(slot), expected, format_args!("in local {slot} for the frame at {target}"))?;
-            expects_uninitialized_this |= expected == Type::UninitializedThis;
-        }
-        let forgets = self.frame.this_is_uninitialized && !expects_uninitialized_this;
-        require(!forgets, "A stack map frame forgets that this is uninitialized")?;
-        Ok(declared)
+        self.expect(caught, Type::THROWABLE, "in exception table").and(Ok(caught))
     }
 
     fn expect(&mut self, found: Type, expected: Type, place: impl fmt::Display) -> Checked {

@@ -38,6 +38,13 @@ impl Hierarchy for JavaBase<'_> {
         Ok(Self::ancestry(self.load(class)?).any(|class| class.name == ancestor))
     }
 
+    fn common_superclass(&mut self, one: &[u8], other: &[u8]) -> Result<&'static [u8], LoadFailed> {
+        let names = |class| Self::ancestry(class).map(|class| class.name);
+        let (one, other) = (self.load(one)?, self.load(other)?);
+        let shared = names(one).find(|&name| names(other).any(|ancestor| ancestor == name));
+        Ok(shared.and_then(|name| CLASSES.get(name)).map_or(names::OBJECT, |class| class.name))
+    }
+
     fn is_protected_elsewhere(&mut self, class: &[u8], member: Member) -> bool {
         let mut searched = Self::ancestry(self.0).skip(1).skip_while(|ancestor| ancestor.name != class);
         let found = searched.find_map(|class| Some((class.name, access_of(class, member)?)));
@@ -69,6 +76,16 @@ fn verify_class(class: &ClassFile) -> Result<(), VerifyError> {
 fn every_class_of_java_base_verifies() {
     for class in CLASSES.values() {
         verify_class(class).unwrap_or_else(|error| panic!("{}: {error}", names::display(class.name)));
+    }
+}
+
+#[test]
+fn the_types_in_java_base_can_be_inferred() {
+    // Direct calls of the methods of interfaces came with version 52.
+    let is_old_enough = |class: &&ClassFile| verify_class(&ClassFile { major: 51, ..(*class).clone() }).is_ok();
+    for class in CLASSES.values().step_by(5).filter(is_old_enough) {
+        let old = ClassFile { major: 49, ..class.clone() };
+        verify_class(&old).unwrap_or_else(|error| panic!("{}: {error}", names::display(class.name)));
     }
 }
 

@@ -16,6 +16,8 @@ pub enum Type<'a> {
     UninitializedThis,
     /// The result of the `new` at this index, before its constructor has run.
     Uninitialized(Bci),
+    /// What the `jsr` at this index has pushed.
+    ReturnAddress(Bci),
     /// A class, or with dimensions an array of it.
     Class {
         name: &'a [u8],
@@ -52,7 +54,7 @@ impl<'a> Type<'a> {
     }
 
     pub fn is_reference(self) -> bool {
-        !matches!(self, Type::Top | Type::Primitive(_))
+        !matches!(self, Type::Top | Type::Primitive(_) | Type::ReturnAddress(_))
     }
 
     pub fn dimensions(self) -> u8 {
@@ -99,12 +101,35 @@ impl<'a> Type<'a> {
             _ => false,
         })
     }
+
+    /// The most precise type that both may stand in for.
+    pub fn merge(self, other: Self, hierarchy: &mut dyn Hierarchy) -> Result<Self, LoadFailed> {
+        let object_dimensions = |value| match value {
+            Type::Class { dimensions, .. } => Some(dimensions),
+            Type::PrimitiveArray { dimensions, .. } => Some(dimensions - 1),
+            _ => None,
+        };
+        Ok(match (self, other) {
+            _ if self == other => self,
+            (Type::Null, object) | (object, Type::Null) if object_dimensions(object).is_some() => object,
+            (Type::Class { name, dimensions }, Type::Class { name: second, .. })
+                if dimensions == other.dimensions() && ![name, second].contains(&names::OBJECT) =>
+            {
+                Type::Class { name: hierarchy.common_superclass(name, second)?, dimensions }
+            }
+            _ => match object_dimensions(self).zip(object_dimensions(other)) {
+                Some((first, second)) => Type::OBJECT.with_dimensions(first.min(second)),
+                None => Type::Top,
+            },
+        })
+    }
 }
 
 impl fmt::Display for Type<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match *self {
             Type::Top => formatter.write_str("top"),
+            Type::ReturnAddress(_) => formatter.write_str("a return address"),
             Type::Null => formatter.write_str("null"),
             Type::UninitializedThis => formatter.write_str("uninitialized this"),
             Type::Uninitialized(bci) => write!(formatter, "the uninitialized object of bci {bci}"),

@@ -8,7 +8,7 @@ use super::{Parser, Step, Stop, survivor};
 use crate::classfile::bytecode::{Bci, Switch};
 use crate::classfile::{Kind, descriptor};
 use crate::compiler::code::{DeoptReason, Resume};
-use crate::compiler::ir::{NodeId, Op, Stamp, SwitchTable, Test};
+use crate::compiler::ir::{Comparison, NodeId, Op, Stamp, SwitchTable, Test};
 use crate::compiler::profile::SiteProfile;
 
 /// A branch that ran fewer times than this says too little to leave one side out.
@@ -17,6 +17,7 @@ const LEAST_EVIDENCE: u64 = 8;
 const TAKEN: usize = 0;
 const NOT_TAKEN: usize = 1;
 const UNBALANCED: Obstacle = "locks are not balanced";
+const MIXED_STACKS: Obstacle = "paths meet with values of different kinds on the stack";
 
 impl Parser<'_, '_> {
     /// Parses all blocks that can be reached from the current frame, which is the one before the first.
@@ -66,6 +67,9 @@ impl Parser<'_, '_> {
         if frames().any(|frame| frame.locks.len() != first.locks.len()) {
             return Err(UNBALANCED);
         }
+        if !frames().all(|frame| self.has_stack_like(frame)) {
+            return Err(MIXED_STACKS);
+        }
         let merge = self.build.merge(arrivals.iter().map(|&(control, _)| control));
         for slot in 0..first.top {
             if self.frame.slots[slot] != NodeId::NONE && frames().any(|frame| frame.slots[slot] != first.slots[slot]) {
@@ -79,6 +83,12 @@ impl Parser<'_, '_> {
             self.side_effect();
         }
         Ok(true)
+    }
+
+    /// A stack map may declare a slot of the stack unusable, and then each path may bring any kind of value in it.
+    fn has_stack_like(&self, other: &Frame) -> bool {
+        let kind = |frame: &Frame, slot: usize| frame.slots[slot].some().map(|value| self.build.kind(value));
+        (self.locals()..self.frame.top).all(|slot| kind(&self.frame, slot) == kind(other, slot))
     }
 
     /// Makes a phi for each value that the loop may change, before it is known what the back edges bring.
@@ -113,6 +123,9 @@ impl Parser<'_, '_> {
         let (_, header, entry) = &self.loops[self.loops.partition_point(|&(block, ..)| block < target)];
         if entry.locks != self.frame.locks {
             return Err(Stop::Bailout(UNBALANCED));
+        }
+        if !self.has_stack_like(entry) {
+            return Err(Stop::Bailout(MIXED_STACKS));
         }
         self.build.graph.append_end(self.build.control, *header);
         let assigned = self.map.blocks[target].loop_locals.iter().flat_map(|locals| locals.ones());
@@ -229,15 +242,18 @@ impl Parser<'_, '_> {
 
     pub(super) fn unlock(&mut self, object: NodeId) -> Step {
         let own_locks = usize::from(self.method.info.is_synchronized);
-        // An OSR entry loads a lock apart from the local that names it, so the two are different nodes.
-        let is_osr = !self.is_inlined() && self.build.request.osr.is_some();
-        match self.frame.locks.last() {
-            Some(&lock) if self.frame.locks.len() > own_locks && (is_osr || lock == self.build.unrefined(object)) => {
-                self.release_innermost_lock();
-                Ok(())
+        let &lock = self.frame.locks.iter().skip(own_locks).next_back().ok_or(Stop::Bailout(UNBALANCED))?;
+        if lock != self.build.unrefined(object) {
+            // An OSR entry loads a lock apart from the local that names it, so the two are different nodes.
+            let is_osr = !self.is_inlined() && self.build.request.osr.is_some();
+            if !is_osr || self.method.profile().has_failed(self.bci(), DeoptReason::LockOrder) {
+                return Err(Stop::Bailout(UNBALANCED));
             }
-            _ => Err(Stop::Bailout(UNBALANCED)),
+            let is_innermost = self.build.compare(Comparison::Equal, lock, object);
+            self.guard(is_innermost, DeoptReason::LockOrder)?;
         }
+        self.release_innermost_lock();
+        Ok(())
     }
 
     /// On the way out of the method, which must have released all its other locks.

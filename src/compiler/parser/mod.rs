@@ -185,21 +185,23 @@ impl<'a, 'h> Parser<'a, 'h> {
         locks.any(|&lock| graph.unrefined(lock) == graph.unrefined(object))
     }
 
-    /// Loads the live locals and the locks from the interpreter's buffer.
+    /// Loads the live locals, the stack and the locks from the interpreter's buffer.
     fn enter_from_interpreter(&mut self, entry: OsrEntry) {
-        let (map, info) = (self.map, &self.method.info);
+        let map = self.map;
         self.build.origin.bci = entry.bci;
+        let kinds = self.build.host.slot_kinds(self.method.id, entry.bci);
         self.build.parameters.push(Kind::Long);
         let buffer = self.build.add(Op::Parameter(0), &[], Stamp::of(Kind::Long));
         let mut load = |cell: usize, stamp: Stamp| {
             let access = Access::at(stamp.kind(), 8 * cell as i32, Alias::Any);
             self.build.load(access, [buffer, NodeId::NONE, NodeId::NONE], stamp)
         };
-        for local in map.blocks[0].live_locals.ones() {
-            self.frame.slots[local] =
-                map.kind_at_entry(local as u16).map_or(NodeId::NONE, |kind| load(local, Stamp::of(kind)));
+        let stack = self.frame.top..kinds.len();
+        for slot in map.blocks[0].live_locals.ones().chain(stack) {
+            self.frame.slots[slot] = kinds[slot].map_or(NodeId::NONE, |kind| load(slot, Stamp::of(kind)));
         }
-        let locks = (0..entry.locks).map(|lock| usize::from(info.max_locals) + usize::from(lock));
+        self.frame.top = kinds.len();
+        let locks = self.frame.top..self.frame.top + usize::from(entry.locks);
         self.frame.locks.extend(locks.map(|cell| load(cell, Stamp::Object(ObjectStamp::NON_NULL))));
     }
 

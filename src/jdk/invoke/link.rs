@@ -106,10 +106,7 @@ fn accessible_type(thread: &Thread, from: ClassRef, descriptor: &[u8]) -> Result
     let name = descriptor.strip_prefix(b"L").and_then(|rest| rest.strip_suffix(b";"));
     let known = name.and_then(|name| resolve::known_by_name(from.loader, name));
     let class = known.map_or_else(|| from.loader.load_type(thread, descriptor), Ok)?;
-    if !access::can_access_class(from, class) {
-        return thread.throw(&ILLEGAL_ACCESS_ERROR, format_args!("failed to access class {class} from class {from}"));
-    }
-    Ok(class)
+    access::check_class(thread, from, class).map(|()| class)
 }
 
 /// The classes in a method descriptor.

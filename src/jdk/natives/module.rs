@@ -1,12 +1,14 @@
-//! Modules and packages. The VM records only which module has each package: the JDK keeps the rest.
+//! Modules and packages. The JDK checks each change, and tells the VM what linking needs to know.
 
 use std::collections::BTreeSet;
 
 use super::binding::{NonNull, Table};
-use super::system::{nothing, string_array};
+use super::class::internal_name;
+use super::system::string_array;
 use crate::heap::Ref;
 use crate::jdk::boot_path;
 use crate::runtime::known::KnownField;
+use crate::runtime::module::{Audience, Module};
 use crate::runtime::{Loader, Result, Root, Thread, mirror, strings, text};
 
 crate::known_classes! {
@@ -20,10 +22,13 @@ static LOADER: KnownField<Ref> = KnownField::new(&MODULE, "loader");
 pub static NATIVES: Table = crate::natives! {
     "java/lang/Module" {
         "defineModule0" => define,
-        "addReads0" => nothing,
-        "addExports0" => nothing,
-        "addExportsToAll0" => nothing,
-        "addExportsToAllUnnamed0" => nothing,
+        "addReads0" => |_: &Thread, NonNull(reader): NonNull, target: Ref| match target.non_null() {
+            Some(target) => module_of(reader).read(module_of(target)),
+            None => module_of(reader).read_all_unnamed(),
+        },
+        "addExports0" => |_: &Thread, from, package, NonNull(to): NonNull| export(from, package, Audience::One(module_of(to))),
+        "addExportsToAll0" => |_: &Thread, from, package| export(from, package, Audience::All),
+        "addExportsToAllUnnamed0" => |_: &Thread, from, package| export(from, package, Audience::AllUnnamed),
     }
     "jdk/internal/loader/BootLoader" {
         "setBootLoaderUnnamedModule0" => |_: &Thread, module: Ref| Root::BOOT_UNNAMED_MODULE.set(module),
@@ -42,13 +47,23 @@ pub fn of_boot_package(package: &[u8]) -> Option<String> {
     if Root::JAVA_BASE.get().is_null() { Some("java.base".into()) } else { name(Loader::boot().named_module(package)?) }
 }
 
-fn define(_: &Thread, NonNull(module): NonNull, _is_open: bool, version: Ref, _location: Ref, packages: Ref) {
+fn define(_: &Thread, NonNull(module): NonNull, is_open: bool, version: Ref, _location: Ref, packages: Ref) {
     let count = packages.non_null().map_or(0, Ref::length);
-    let packages: Vec<_> = (0..count).map(|index| super::class::internal_name(packages.element(index))).collect();
+    let packages: Vec<_> = (0..count).map(|index| internal_name(packages.element(index))).collect();
     VERSION.set(module, version);
-    Loader::of(LOADER.get(module)).define_module(module, packages.iter().map(Vec::as_slice));
+    Loader::of(LOADER.get(module)).modules.define(module, is_open, packages.iter().map(Vec::as_slice));
     if Root::JAVA_BASE.get().is_null() && name(module).as_deref() == Some("java.base") {
         mirror::set_java_base(module);
+    }
+}
+
+fn module_of(module: Ref) -> &'static Module {
+    Loader::of(LOADER.get(module)).modules.find(module)
+}
+
+fn export(NonNull(from): NonNull, NonNull(package): NonNull, audience: Audience) {
+    if let Some(package) = Loader::of(LOADER.get(from)).modules.package(&internal_name(package)) {
+        package.export(audience);
     }
 }
 

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use crate::classfile::bytecode::InvokeKind;
 use crate::classfile::{Access, Kind, descriptor, names};
 
-const VERSION: u16 = 55;
+/// The last in which any method of a class may set its final fields, as a lambda's factory does.
+const VERSION: u16 = 52;
 /// No code keeps more than this on its operand stack besides the arguments of its widest call.
 const SPARE_STACK: usize = 4;
 

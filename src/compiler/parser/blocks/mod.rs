@@ -1,12 +1,14 @@
 //! A method's bytecode as basic blocks in reverse postorder, with its loops and the liveness of its locals.
 
+mod irreducible;
+mod liveness;
+
 use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp;
 use crate::classfile::bytecode::{self, Bci, Instruction};
 use crate::compiler::host::MethodInfo;
@@ -60,8 +62,8 @@ impl BlockMap {
     pub fn new(method: &MethodInfo) -> Result<BlockMap, Obstacle> {
         let mut map = BlockMap { instructions: decode(method.code)?, blocks: Vec::new() };
         map.split(method);
-        map.order(method)?;
-        map.find_liveness(method.max_locals.into());
+        map.find_liveness(method);
+        map.structure(method)?;
         Ok(map)
     }
 
@@ -91,29 +93,8 @@ impl BlockMap {
             blocks.push(Block { loop_locals: None, loops: SmallVec::new(), ..block });
         }
         let mut map = BlockMap { instructions: self.instructions.clone(), blocks };
-        map.order(method)?;
+        map.structure(method)?;
         Ok(map)
-    }
-
-    /// The kind with which a local is next read, seen from the first block.
-    pub fn kind_at_entry(&self, local: u16) -> Option<Kind> {
-        let mut is_seen = FixedBitSet::with_capacity(self.blocks.len());
-        let mut pending = vec![0];
-        while let Some(index) = pending.pop() {
-            let block = &self.blocks[index];
-            if is_seen.put(index) || !block.live_locals.contains(local.into()) {
-                continue;
-            }
-            let mut accesses = self.code_of(block).iter().filter_map(|at| local_access(at.instruction));
-            match accesses.find(|access| access.local == usize::from(local)) {
-                Some(access) if access.reads => return Some(access.kind),
-                write => {
-                    let edges = block.edges.iter().filter(|edge| edge.is_exceptional || write.is_none());
-                    pending.extend(edges.map(|edge| edge.block));
-                }
-            }
-        }
-        None
     }
 
     fn code_of(&self, block: &Block) -> &[Decoded] {
@@ -144,7 +125,8 @@ impl BlockMap {
             };
             let last = code[code.len() - 1];
             last.instruction.for_each_target(|target| add(target, false));
-            if last.instruction.falls_through() {
+            // Dead code may run off the end.
+            if last.instruction.falls_through() && index + 1 < starts.len() {
                 add(last.next, false);
             }
             if !method.handlers.is_empty() && code.iter().any(|at| can_throw(at.instruction)) {
@@ -162,11 +144,21 @@ impl BlockMap {
         }
     }
 
-    /// Puts the blocks that the first one reaches in reverse postorder, and finds the loops.
-    fn order(&mut self, method: &MethodInfo) -> Result<(), Obstacle> {
+    /// Orders the blocks and finds the loops, each of which then has one entry.
+    fn structure(&mut self, method: &MethodInfo) -> Result<(), Obstacle> {
+        let mut budget = irreducible::budget(self.instructions.len());
+        while self.order() {
+            let Err(header) = self.find_loops(method.max_locals.into()) else { break };
+            self.remove_side_entries(header, &mut budget)?;
+        }
+        Ok(())
+    }
+
+    /// Puts the blocks that the first one reaches in reverse postorder. Answers whether there is a loop.
+    fn order(&mut self) -> bool {
         if self.blocks[0].edges.is_empty() {
             self.blocks.truncate(1);
-            return Ok(());
+            return false;
         }
         let mut numbers = vec![None; self.blocks.len()];
         let mut postorder = Vec::with_capacity(self.blocks.len());
@@ -193,14 +185,20 @@ impl BlockMap {
                 has_loop |= edge.block <= index;
             }
         }
-        if has_loop { self.find_loops(method.max_locals.into()) } else { Ok(()) }
+        has_loop
     }
 
-    fn find_loops(&mut self, locals: usize) -> Result<(), Obstacle> {
-        let mut predecessors = vec![SmallVec::<usize, 2>::new(); self.blocks.len()];
+    fn predecessors(&self) -> Vec<SmallVec<usize, 2>> {
+        let mut predecessors = vec![SmallVec::new(); self.blocks.len()];
         for (index, block) in self.blocks.iter().enumerate() {
             block.edges.iter().for_each(|edge| predecessors[edge.block].push(index));
         }
+        predecessors
+    }
+
+    /// Fails with the header of an innermost loop that has another entry.
+    fn find_loops(&mut self, locals: usize) -> Result<(), usize> {
+        let predecessors = self.predecessors();
         for header in (0..self.blocks.len()).rev() {
             let mut pending: Vec<usize> = predecessors[header].iter().copied().filter(|&from| from >= header).collect();
             if pending.is_empty() {
@@ -210,50 +208,20 @@ impl BlockMap {
             pending.push(header);
             while let Some(member) = pending.pop() {
                 if member < header {
-                    return Err("a loop has more than one entry");
+                    return Err(header);
                 }
                 if self.blocks[member].loops.last() != Some(&header) {
                     self.blocks[member].loops.push(header);
-                    let accesses =
-                        self.code_of(&self.blocks[member]).iter().filter_map(|at| local_access(at.instruction));
-                    assigned.extend(accesses.filter(|access| access.writes).map(|access| access.local));
+                    assigned.extend(self.code_of(&self.blocks[member]).iter().filter_map(|at| match at.instruction {
+                        Instruction::Store(_, local) | Instruction::Increment(local, _) => Some(usize::from(local)),
+                        _ => None,
+                    }));
                     pending.extend(predecessors[member].iter().filter(|_| member != header));
                 }
             }
             self.blocks[header].loop_locals = Some(assigned);
         }
         Ok(())
-    }
-
-    fn find_liveness(&mut self, locals: usize) {
-        let has_loop = self.blocks.iter().any(|block| block.loop_locals.is_some());
-        let mut live = FixedBitSet::with_capacity(locals);
-        let mut in_handlers = FixedBitSet::new();
-        loop {
-            let mut changed = false;
-            for index in (0..self.blocks.len()).rev() {
-                live.clear();
-                in_handlers.clear();
-                for edge in &self.blocks[index].edges {
-                    live.union_with(&self.blocks[edge.block].live_locals);
-                    if edge.is_exceptional {
-                        in_handlers.union_with(&self.blocks[edge.block].live_locals);
-                    }
-                }
-                let block = &mut self.blocks[index];
-                for decoded in self.instructions[block.instructions.clone()].iter_mut().rev() {
-                    if let Some(access) = local_access(decoded.instruction) {
-                        decoded.ends_local = !live.contains(access.local);
-                        live.set(access.local, access.reads || in_handlers.contains(access.local));
-                    }
-                }
-                changed |= block.live_locals != live;
-                block.live_locals.clone_from(&live);
-            }
-            if !(changed && has_loop) {
-                return;
-            }
-        }
     }
 }
 
@@ -269,23 +237,6 @@ fn decode(code: &'static [u8]) -> Result<Vec<Decoded>, Obstacle> {
         bci = next;
     }
     if instructions.is_empty() { Err("there is no bytecode") } else { Ok(instructions) }
-}
-
-struct LocalAccess {
-    local: usize,
-    kind: Kind,
-    reads: bool,
-    writes: bool,
-}
-
-fn local_access(instruction: Instruction) -> Option<LocalAccess> {
-    let (local, kind, reads, writes) = match instruction {
-        Instruction::Load(kind, local) => (local, kind, true, false),
-        Instruction::Store(kind, local) => (local, kind, false, true),
-        Instruction::Increment(local, _) => (local, Kind::Int, true, true),
-        _ => return None,
-    };
-    Some(LocalAccess { local: local.into(), kind, reads, writes })
 }
 
 /// `monitorexit` cannot, where locks are balanced. That matters because javac's handler for it covers itself.

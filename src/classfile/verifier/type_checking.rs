@@ -1,0 +1,74 @@
+//! Verification by type checking (JVMS 4.10.1).
+//!
+//! One pass in code order keeps the types. Wherever control can arrive from elsewhere, the `StackMapTable` declares them,
+//! so each jump is checked against its target's frame and nothing is inferred.
+
+use super::super::ExceptionHandler;
+use super::super::bytecode::{self, Bci, Instruction};
+use super::stack_map::{Declared, StackMap};
+use super::{Checked, Checker, Fault, Type, require};
+
+pub fn run<'a>(checker: &mut Checker<'a>, stack_map: Option<&[u8]>, parameters: &[Type<'a>]) -> Checked {
+    let body = checker.body;
+    let stack_map = &StackMap::read(stack_map, parameters, body)?;
+    let mut range_starts: Vec<Bci> = body.handlers.iter().map(|row| row.start).collect();
+    range_starts.sort_unstable();
+    let mut frames = stack_map.frames().iter().peekable();
+    let mut falls_through = true;
+    for (bci, instruction) in bytecode::instructions(body.code) {
+        checker.bci = bci;
+        match frames.next_if(|declared| declared.bci == bci) {
+            Some(declared) => {
+                if falls_through {
+                    checker.jump(stack_map, bci)?;
+                }
+                checker.frame.adopt(stack_map, declared);
+            }
+            None => require(falls_through, "Expecting a stack map frame")?,
+        }
+        // A handler that accepts the locals goes on accepting them until they change.
+        if checker.frame.take_locals_changed() || range_starts.binary_search(&bci).is_ok() {
+            body.handlers.iter().filter(|row| row.covers(bci)).try_for_each(|row| checker.handler(stack_map, row))?;
+        }
+        let is_subroutine = matches!(instruction, Instruction::Jsr(_) | Instruction::Ret(_));
+        require(!is_subroutine, "Subroutines (jsr and ret) cannot be type checked")?;
+        checker.instruction(bci, instruction)?;
+        instruction.try_for_each_target(|target| checker.jump(stack_map, target))?;
+        falls_through = instruction.falls_through();
+    }
+    require(frames.next().is_none(), "A stack map frame is not at an instruction")?;
+    require(!falls_through, "Control falls off the end of the code")
+}
+
+impl<'a> Checker<'a> {
+    fn jump(&mut self, stack_map: &StackMap<'a>, target: Bci) -> Checked {
+        let declared = self.enter(stack_map, target)?;
+        require(declared.stack.len() == self.frame.stack().len(), "Inconsistent stack height in stack map frame")?;
+        for (slot, &expected) in declared.stack.iter().enumerate() {
+            self.expect(self.frame.stack()[slot], expected, format_args!("on the stack for the frame at {target}"))?;
+        }
+        Ok(())
+    }
+
+    fn handler(&mut self, stack_map: &StackMap<'a>, row: &ExceptionHandler) -> Checked {
+        let caught = self.caught(row)?;
+        let [expected] = self.enter(stack_map, row.handler)?.stack[..] else {
+            return Err("Inconsistent stack height in the stack map frame of a handler".into());
+        };
+        self.expect(caught, expected, format_args!("on the stack for the handler at {}", row.handler))
+    }
+
+    /// The frame that is declared at `target`, if the current locals suit it.
+    fn enter<'m>(&mut self, stack_map: &'m StackMap<'a>, target: Bci) -> Checked<&'m Declared<'a>> {
+        let declared =
+            stack_map.at(target).ok_or_else(|| Fault::Reason(format!("Expecting a stack map frame at {target}")))?;
+        let mut expects_uninitialized_this = false;
+        for (slot, expected) in stack_map.locals(declared) {
+            self.expect(self.frame.local(slot), expected, format_args!("in local {slot} for the frame at {target}"))?;
+            expects_uninitialized_this |= expected == Type::UninitializedThis;
+        }
+        let forgets = self.frame.this_is_uninitialized && !expects_uninitialized_this;
+        require(!forgets, "A stack map frame forgets that this is uninitialized")?;
+        Ok(declared)
+    }
+}
