@@ -5,8 +5,7 @@ use crate::support::{Program, check, jitvm, run};
 const FOLDER: &str = "tests/programs/linkage";
 
 /// The names of the hidden classes that a program loads, without their numbers.
-fn hidden_classes(name: &str) -> Vec<String> {
-    let program = Program::named(FOLDER, name);
+pub fn hidden_classes(program: &Program) -> Vec<String> {
     let outcome = run(jitvm().args(["-Xint", "-Xshare:off", "-verbose:class"]).args(program.command_line()));
     assert!(outcome.status.success(), "{}", outcome.stderr);
     let names = outcome.stdout.lines().filter_map(|line| line.strip_prefix("[class,load] ")?.split_once("/0x"));
@@ -22,21 +21,21 @@ fn programs_behave_as_on_java_while_objects_move() {
 
 #[test]
 fn concatenation_needs_no_method_handles() {
-    let classes = hidden_classes("Concatenations");
+    let classes = hidden_classes(&Program::named(FOLDER, "Concatenations"));
     assert!(classes.iter().any(|class| class == "java.lang.String$$Concat"));
     assert!(!classes.iter().any(|class| class.starts_with("java.lang.invoke.LambdaForm")), "{classes:?}");
 }
 
 #[test]
 fn records_need_no_method_handles() {
-    let classes = hidden_classes("RecordMethods");
+    let classes = hidden_classes(&Program::named(FOLDER, "RecordMethods"));
     assert_eq!(classes.iter().filter(|class| *class == "RecordMethods$All$$Record").count(), 3);
     assert!(!classes.iter().any(|class| class.starts_with("java.lang.invoke.LambdaForm")), "{classes:?}");
 }
 
 #[test]
-fn only_the_serializable_lambda_needs_method_handles() {
-    let classes = hidden_classes("LambdaShapes");
+fn only_unusual_lambdas_need_method_handles() {
+    let classes = hidden_classes(&Program::named(FOLDER, "LambdaShapes"));
     let direct = classes.iter().take_while(|class| !class.starts_with("java.lang.invoke.LambdaForm"));
     let remaining = classes[direct.count()..].iter().filter(|class| class.starts_with("LambdaShapes"));
     assert!(classes.len() > 100 && remaining.count() <= 5, "{classes:?}");

@@ -61,6 +61,7 @@ public class LambdaShapes {
         conversions();
         failures();
         classes();
+        serializable(3, 1L << 40, "text");
         throughTheJdk();
     }
 
@@ -143,7 +144,7 @@ public class LambdaShapes {
 
     static void classes() {
         Class<?> type = capturing(1).getClass();
-        show("name", () -> type.getName().replaceAll("\\d+/0x\\p{XDigit}{16}", "N/ADDRESS"));
+        show("name", () -> type.getName().replaceAll("\\d+/", "N/").replaceAll("0x\\p{XDigit}{16}", "ADDRESS"));
         show("properties", () -> join(type.isHidden(), type.isSynthetic(), type.getModifiers(), type.getNestHost()));
         show("fields", () -> type.getDeclaredFields()[0].getName() + type.getDeclaredFields()[0].getModifiers());
         show("no fields", () -> constant().getClass().getDeclaredFields().length);
@@ -156,14 +157,27 @@ public class LambdaShapes {
                 () -> Arrays.stream(new Throwable().getStackTrace()).map(StackTraceElement::getClassName).toList());
     }
 
+    static byte[] serialize(Object lambda) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        new ObjectOutputStream(bytes).writeObject(lambda);
+        return bytes.toByteArray();
+    }
+
+    static String roundTrip(Supplier<?> lambda) throws Exception {
+        byte[] form = serialize(lambda);
+        Supplier<?> copy = (Supplier<?>) new ObjectInputStream(new ByteArrayInputStream(form)).readObject();
+        return copy.get() + " " + Arrays.toString(lambda.getClass().getInterfaces()) + " " + Arrays.hashCode(form);
+    }
+
+    static void serializable(int small, long large, String text) {
+        show("serializable", () -> roundTrip((Supplier<?> & Serializable) () -> text + small + large));
+        show("serializable, marked", () -> roundTrip((Supplier<?> & Marker & Serializable) () -> "constant"));
+        show("serializable reference", () -> roundTrip((Supplier<?> & Serializable) List::of));
+        show("not serializable", () -> ((Supplier<?>) () -> "plain") instanceof Serializable);
+    }
+
     static void throughTheJdk() {
-        show("serializable", () -> {
-            int offset = Integer.parseInt("3");
-            ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-            new ObjectOutputStream(bytes).writeObject((IntUnaryOperator & Serializable) x -> x + offset);
-            Object copy = new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
-            return ((IntUnaryOperator) copy).applyAsInt(4);
-        });
+        show("serializable, bound", () -> roundTrip((Supplier<?> & Serializable) "text"::length));
         show("caller",
                 () -> ((Supplier<MethodHandles.Lookup>) MethodHandles::lookup).get().lookupClass().getNestHost());
     }

@@ -33,12 +33,18 @@ impl Code<'_> {
             (Kind::Reference, Kind::Reference) if from == to || from.is_subtype_of(to) && !to.is_interface() => self,
             (Kind::Reference, Kind::Reference) => self.class_op(ClassOp::CheckCast, to.name),
             (Kind::Reference, primitive) => self.unbox(from, primitive),
-            (primitive, Kind::Reference) => {
-                let class = wrapper(primitive).name;
-                self.invoke(InvokeKind::Static, class, "valueOf", &format!("({})L{class};", primitive.letter() as char))
-            }
+            (primitive, Kind::Reference) => self.boxed(primitive),
             (from, to) => self.widen(from, to),
         }
+    }
+
+    /// Boxes the value on the stack, unless it is a reference.
+    pub fn boxed(&mut self, kind: Kind) -> &mut Self {
+        if kind == Kind::Reference {
+            return self;
+        }
+        let class = wrapper(kind).name;
+        self.invoke(InvokeKind::Static, class, "valueOf", &format!("({})L{class};", kind.letter() as char))
     }
 
     fn unbox(&mut self, from: ClassRef, to: Kind) -> &mut Self {

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::convert::{fits_parameter, fits_result};
 use super::writer::{Callee, ClassOp, ClassWriter, Code, FieldOp, Local, Op};
-use super::{Site, class_at, define, first_method};
+use super::{OBJECT, STRING, Site, class_at, define, first_method};
 use crate::classfile::bytecode::InvokeKind;
 use crate::classfile::{Access, Kind, PoolEntry, descriptor, names};
 use crate::jdk::invoke::link::Signature;
@@ -17,37 +17,47 @@ use crate::runtime::resolve::{self, CallLink};
 use crate::runtime::{Class, ClassRef, Result, Thread, access, known, polymorphic, release};
 
 const FACTORY: &[u8] = b"get$Lambda";
+const SERIALIZED: &[u8] = b"java/lang/invoke/SerializedLambda";
+const IS_SERIALIZABLE: i32 = 1;
 const HAS_MARKERS: i32 = 2;
 const HAS_BRIDGES: i32 = 4;
 
 /// `metafactory`.
 pub fn link(thread: &Thread, site: &Site) -> Result<Option<CallLink>> {
-    if site.arguments.len() == 3 { link_lambda(thread, site, &[], &[]) } else { Ok(None) }
+    if site.arguments.len() == 3 { link_lambda(thread, site, Options::default()) } else { Ok(None) }
 }
 
 /// `altMetafactory`.
 pub fn link_with_options(thread: &Thread, site: &Site) -> Result<Option<CallLink>> {
-    options(site).map_or(Ok(None), |[markers, bridges]| link_lambda(thread, site, markers, bridges))
+    options(site).map_or(Ok(None), |options| link_lambda(thread, site, options))
 }
 
-/// The pool indices of the marker interfaces, and those of the bridges' types.
-fn options(site: &Site) -> Option<[&'static [u16]; 2]> {
+#[derive(Clone, Copy, Default)]
+struct Options {
+    is_serializable: bool,
+    /// The pool indices of the marker interfaces.
+    markers: &'static [u16],
+    /// The pool indices of the bridges' types.
+    bridges: &'static [u16],
+}
+
+fn options(site: &Site) -> Option<Options> {
     let next_int = |rest: &mut &[u16]| match site.from.constants.get(*rest.split_off_first()?) {
         PoolEntry::Int(value) => Some(value),
         _ => None,
     };
     let mut rest = site.arguments.get(3..)?;
-    let flags = next_int(&mut rest).filter(|flags| flags & !(HAS_MARKERS | HAS_BRIDGES) == 0)?;
+    let flags = next_int(&mut rest).filter(|flags| flags & !(IS_SERIALIZABLE | HAS_MARKERS | HAS_BRIDGES) == 0)?;
     let mut list = |flag: i32| {
         let count = if flags & flag == 0 { 0 } else { next_int(&mut rest)? };
         rest.split_off(..usize::try_from(count).ok()?)
     };
-    let lists = [list(HAS_MARKERS)?, list(HAS_BRIDGES)?];
-    rest.is_empty().then_some(lists)
+    let (markers, bridges) = (list(HAS_MARKERS)?, list(HAS_BRIDGES)?);
+    rest.is_empty().then_some(Options { is_serializable: flags & IS_SERIALIZABLE != 0, markers, bridges })
 }
 
-fn link_lambda(thread: &Thread, site: &Site, markers: &[u16], bridges: &[u16]) -> Result<Option<CallLink>> {
-    let Some(lambda) = Lambda::resolve(thread, site, markers, bridges)? else { return Ok(None) };
+fn link_lambda(thread: &Thread, site: &Site, options: Options) -> Result<Option<CallLink>> {
+    let Some(lambda) = Lambda::resolve(thread, site, options)? else { return Ok(None) };
     if !lambda.is_well_typed(thread)? {
         return Ok(None);
     }
@@ -65,6 +75,8 @@ struct Lambda<'a> {
     methods: Vec<(&'static [u8], Signature)>,
     /// The types of the interface's method once its type variables are filled in.
     instantiated: Signature,
+    /// Their descriptor, if the lambda is serializable.
+    serial_type: Option<&'static [u8]>,
     body: Body,
 }
 
@@ -73,13 +85,14 @@ struct Body {
     callee: Callee<'static>,
     /// With the receiver, and with a constructor's class as its result.
     signature: Signature,
+    is_static_in_named_class: bool,
 }
 
 impl<'a> Lambda<'a> {
-    fn resolve(thread: &Thread, site: &'a Site, markers: &[u16], bridges: &[u16]) -> Result<Option<Lambda<'a>>> {
+    fn resolve(thread: &Thread, site: &'a Site, options: Options) -> Result<Option<Lambda<'a>>> {
         let &[erased, body, instantiated, ..] = site.arguments else { return Ok(None) };
         let descriptors: Option<Vec<_>> =
-            [&erased].into_iter().chain(bridges).map(|&index| site.method_type(index)).collect();
+            [&erased].into_iter().chain(options.bridges).map(|&index| site.method_type(index)).collect();
         // No other class can name a hidden one.
         let (Some(descriptors), Some(instantiated), false) =
             (descriptors, site.method_type(instantiated), site.from.is_hidden)
@@ -94,22 +107,38 @@ impl<'a> Lambda<'a> {
             .collect::<Result<_>>()?;
         let Some(body) = Body::resolve(thread, site, body)? else { return Ok(None) };
         let mut interfaces = vec![interface];
-        for &index in markers {
+        for &index in options.markers {
             let Some(marker) = class_at(thread, site, index)? else { return Ok(None) };
             interfaces.extend((!interfaces.contains(&marker)).then_some(marker));
         }
-        Ok(Some(Lambda { site, captured, interfaces, methods, instantiated: signature(instantiated)?, body }))
+        let serializable = known::SERIALIZABLE.load(thread)?;
+        match (options.is_serializable, interfaces.iter().any(|interface| interface.is_subtype_of(serializable))) {
+            // The JDK makes such a lambda refuse to be serialized.
+            (false, true) => return Ok(None),
+            // The serial form names any other body as the JDK's method handles see it.
+            (true, _) if !body.is_static_in_named_class => return Ok(None),
+            (true, false) => interfaces.push(serializable),
+            _ => {}
+        }
+        let serial_type = options.is_serializable.then_some(instantiated);
+        Ok(Some(Lambda {
+            site,
+            captured,
+            interfaces,
+            methods,
+            instantiated: signature(instantiated)?,
+            serial_type,
+            body,
+        }))
     }
 
     fn is_well_typed(&self, thread: &Thread) -> Result<bool> {
         let Lambda { captured, instantiated, body, .. } = self;
-        let serializable = known::SERIALIZABLE.load(thread)?;
-        let is_plain = |interface: &ClassRef| interface.is_interface() && !interface.is_subtype_of(serializable);
         let has_receiver = matches!(body.callee.kind, InvokeKind::Virtual | InvokeKind::Interface);
         let is_captured_as = |(index, (&given, &taken)): (usize, (&ClassRef, &ClassRef))| {
             given == taken || index == 0 && has_receiver && given.is_subtype_of(taken)
         };
-        let mut is_valid = self.interfaces.iter().all(is_plain)
+        let mut is_valid = self.interfaces.iter().all(|interface| interface.is_interface())
             && names::is_method_name(self.site.name)
             && !self.site.name.starts_with(b"<")
             && captured.len() + instantiated.parameters.len() == body.signature.parameters.len()
@@ -145,7 +174,26 @@ impl<'a> Lambda<'a> {
             let access = if index == 0 { Access::PUBLIC } else { Access::PUBLIC | Access::BRIDGE | Access::SYNTHETIC };
             class.method(access, self.site.name, descriptor, |code| self.forward(code, &name, descriptor, erased));
         }
+        if let Some(instantiated) = self.serial_type {
+            let write = |code: &mut Code| self.write_serial_form(code, &name, instantiated);
+            class.method(Access::PRIVATE | Access::FINAL, b"writeReplace", b"()Ljava/lang/Object;", write);
+        }
         class
+    }
+
+    /// Returns a `SerializedLambda`, from which the site's class can make the lambda again.
+    fn write_serial_form(&self, code: &mut Code, name: &[u8], instantiated: &[u8]) {
+        let callee = self.body.callee;
+        code.class_op(ClassOp::New, SERIALIZED).op(Op::Dup).class_op(ClassOp::Literal, self.site.from.name);
+        code.string(self.interfaces[0].name).string(self.site.name).string(self.methods[0].0);
+        code.int(INVOKE_STATIC.into()).string(callee.class).string(callee.name).string(callee.descriptor);
+        code.string(instantiated).int(self.captured.len() as i16).class_op(ClassOp::NewArray, names::OBJECT);
+        for (index, (field, field_type)) in (0..).zip(self.fields()) {
+            code.op(Op::Dup).int(index).load(Local::FIRST).field(FieldOp::Get, name, &field, field_type);
+            code.boxed(Kind::of(field_type)).op(Op::StoreElement);
+        }
+        let constructor = format!("(Ljava/lang/Class;{0}I{0}{STRING}[{OBJECT})V", STRING.repeat(3));
+        code.call(Callee::constructor(SERIALIZED, constructor.as_bytes())).return_value(Kind::Reference);
     }
 
     /// The name and descriptor of the field for each captured value.
@@ -178,7 +226,7 @@ impl<'a> Lambda<'a> {
     }
 
     fn forward(&self, code: &mut Code, name: &[u8], descriptor: &[u8], erased: &Signature) {
-        let Body { callee, signature } = &self.body;
+        let Body { callee, signature, .. } = &self.body;
         if callee.name == names::CONSTRUCTOR {
             code.class_op(ClassOp::New, callee.class).op(Op::Dup);
         }
@@ -228,6 +276,6 @@ impl Body {
         }
         let callee =
             Callee { kind, class: named.name, is_in_interface, name: member.name, descriptor: member.descriptor };
-        Ok(Some(Body { callee, signature }))
+        Ok(Some(Body { callee, signature, is_static_in_named_class: method.is_static() && holder == named }))
     }
 }

@@ -10,6 +10,7 @@ mod concat;
 mod convert;
 mod lambda;
 mod record;
+mod switch;
 mod writer;
 
 use writer::ClassWriter;
@@ -52,8 +53,10 @@ impl Site {
 
 type Linker = fn(&Thread, &Site) -> Result<Option<CallLink>>;
 
+const TAKES_ANY_ARGUMENTS: &str = "Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;";
+
 /// Each bootstrap method's class and name, and its descriptor after the two parameters that all have.
-const LINKERS: [(&str, &str, &str, Linker); 4] = [
+const LINKERS: [(&str, &str, &str, Linker); 6] = [
     (
         "java/lang/invoke/LambdaMetafactory",
         "metafactory",
@@ -61,12 +64,7 @@ const LINKERS: [(&str, &str, &str, Linker); 4] = [
          Ljava/lang/invoke/MethodType;)Ljava/lang/invoke/CallSite;",
         lambda::link,
     ),
-    (
-        "java/lang/invoke/LambdaMetafactory",
-        "altMetafactory",
-        "Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;",
-        lambda::link_with_options,
-    ),
+    ("java/lang/invoke/LambdaMetafactory", "altMetafactory", TAKES_ANY_ARGUMENTS, lambda::link_with_options),
     (
         "java/lang/invoke/StringConcatFactory",
         "makeConcatWithConstants",
@@ -80,6 +78,8 @@ const LINKERS: [(&str, &str, &str, Linker); 4] = [
          Ljava/lang/Object;",
         record::link,
     ),
+    ("java/lang/runtime/SwitchBootstraps", "typeSwitch", TAKES_ANY_ARGUMENTS, switch::link_on_type),
+    ("java/lang/runtime/SwitchBootstraps", "enumSwitch", TAKES_ANY_ARGUMENTS, switch::link_on_enum),
 ];
 
 /// Links the call site at this pool index, unless it is one for `java.lang.invoke`.

@@ -8,11 +8,12 @@ use crate::classfile::{Access, Kind, descriptor, names};
 /// The last in which any method of a class may set its final fields, as a lambda's factory does.
 const VERSION: u16 = 52;
 /// No code keeps more than this on its operand stack besides the arguments of its widest call.
-const SPARE_STACK: usize = 4;
+const SPARE_STACK: usize = 5;
 
 /// The instructions that are written as they are.
 #[derive(Clone, Copy)]
 pub enum Op {
+    StoreElement = 83,
     Pop = 87,
     Dup = 89,
     Dup2 = 92,
@@ -27,7 +28,9 @@ pub enum When {
     Zero = 153,
     NonZero = 154,
     IntsDiffer = 160,
+    IntIsGreater = 163,
     SameObject = 165,
+    ObjectsDiffer = 166,
     Always = 167,
     Null = 198,
 }
@@ -35,13 +38,16 @@ pub enum When {
 /// The instructions whose operand is a class.
 #[derive(Clone, Copy)]
 pub enum ClassOp {
+    Literal = opcode::LDC_W as isize,
     New = 187,
+    NewArray = 189,
     CheckCast = 192,
     InstanceOf = 193,
 }
 
 #[derive(Clone, Copy)]
 pub enum FieldOp {
+    GetStatic = 178,
     Get = 180,
     Put = 181,
 }
