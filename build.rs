@@ -5,5 +5,7 @@ fn main() {
         println!("cargo::rustc-link-arg=-Wl,{argument}");
     }
     println!("cargo::rustc-link-arg=-Wl,--export-dynamic-symbol=JNI_GetCreatedJavaVMs");
+    // It tells the snapshots of one build from those of another.
+    println!("cargo::rustc-link-arg=-Wl,--build-id");
     println!("cargo::rerun-if-changed=build.rs");
 }

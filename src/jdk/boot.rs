@@ -24,7 +24,7 @@ static NEW_THREAD: KnownMethod =
     KnownMethod::new(&known::THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
 pub static PHASE_1: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase1", "()V");
 static PHASE_2: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase2", "(ZZ)I");
-static PHASE_3: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase3", "()V");
+pub static PHASE_3: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase3", "()V");
 
 static ADDRESS_SIZE: KnownField<i32> = KnownField::new(&UNSAFE_CONSTANTS, "ADDRESS_SIZE0");
 static PAGE_SIZE: KnownField<i32> = KnownField::new(&UNSAFE_CONSTANTS, "PAGE_SIZE");

@@ -11,7 +11,7 @@ use crate::classfile::{Access, Kind};
 use crate::heap::Ref;
 use crate::runtime::exceptions::*;
 use crate::runtime::known::{self, KnownMethod};
-use crate::runtime::{ClassRef, Handle, Loader, MethodRef, Slot, Thread, arrays, mirror, strings};
+use crate::runtime::{ClassRef, Handle, Loader, MethodRef, Slot, Thread, arrays, mirror, release, strings};
 
 crate::known_classes! {
     pub HELPER = "sun/launcher/LauncherHelper";
@@ -63,8 +63,7 @@ fn load_with_helper(thread: &Thread, mode: i32, what: &str) -> Result<ClassRef> 
 
 /// The program of the JDK that compiles the file in its first argument, and runs it.
 fn load_source_launcher(thread: &Thread) -> Result<ClassRef> {
-    let class = if launcher::jdk().feature_version < 22 { "Main" } else { "SourceLauncher" };
-    Ok(load(thread, &format!("com.sun.tools.javac.launcher.{class}")).unwrap_or_else(|_| {
+    Ok(load(thread, release().source_launcher).unwrap_or_else(|_| {
         refuse("running a source file needs the module jdk.compiler", "Use a whole JDK, or compile it with javac.")
     }))
 }
@@ -92,8 +91,7 @@ fn explain_load_failure(thread: &Thread, name: &str) -> ! {
 }
 
 fn main_method(class: ClassRef) -> MethodRef {
-    // Since JDK 25, and as a preview before, `main` need not be public or static, or take arguments.
-    let is_lenient = launcher::jdk().feature_version >= if options().enable_preview { 21 } else { 25 };
+    let is_lenient = release().has_instance_main || release().previews_instance_main && options().enable_preview;
     let candidates = [&b"([Ljava/lang/String;)V"[..], b"()V"].map(|descriptor| class.find_method(b"main", descriptor));
     let main = match is_lenient {
         true => candidates.into_iter().flatten().find(|main| !main.access.contains(Access::PRIVATE)),

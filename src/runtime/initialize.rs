@@ -73,6 +73,20 @@ impl Class {
         self.initialize_slowly(thread)
     }
 
+    /// Lets `work` use the class as its own initializer could, and leaves it to be initialized by its next use. No other
+    /// thread may be running.
+    pub fn postpone_initialization(&'static self, thread: &Thread, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.link(thread)?;
+        self.superclass.map_or(Ok(()), |superclass| superclass.initialize(thread))?;
+        if !self.claim(thread.id()) {
+            return work();
+        }
+        let outcome = work();
+        self.initializer.store(0, Relaxed);
+        self.state.store(State::Linked as u8, Release);
+        outcome
+    }
+
     fn initialize_slowly(&'static self, thread: &Thread) -> Result<()> {
         self.link(thread)?;
         if !thread.blocking(|| self.claim(thread.id())) {

@@ -26,8 +26,12 @@ pub struct Release {
     pub mirrors_have_modifiers: bool,
     /// `ClassLoader.findNative` checks that the method's module may use native code.
     pub restricts_jni: bool,
-    /// `System.initPhase3`, rather than `initPhase1`, notes the first `System.err`.
-    pub notes_stderr_late: bool,
+    /// `main` need not be public or static, or take arguments.
+    pub has_instance_main: bool,
+    /// The same holds under `--enable-preview`.
+    pub previews_instance_main: bool,
+    /// The program that compiles a source file and runs it.
+    pub source_launcher: &'static str,
 }
 
 const JDK_17: Release = Release {
@@ -41,7 +45,9 @@ const JDK_17: Release = Release {
     prepend_takes_prefix: false,
     mirrors_have_modifiers: false,
     restricts_jni: false,
-    notes_stderr_late: true,
+    has_instance_main: false,
+    previews_instance_main: false,
+    source_launcher: "com.sun.tools.javac.launcher.Main",
 };
 
 const JDK_21: Release = Release {
@@ -52,6 +58,7 @@ const JDK_21: Release = Release {
     groups_list_threads: false,
     linking_takes_index: false,
     numbers_lambdas: false,
+    previews_instance_main: true,
     ..JDK_17
 };
 
@@ -62,7 +69,8 @@ const JDK_25: Release = Release {
     prepend_takes_prefix: true,
     mirrors_have_modifiers: true,
     restricts_jni: true,
-    notes_stderr_late: false,
+    has_instance_main: true,
+    source_launcher: "com.sun.tools.javac.launcher.SourceLauncher",
     ..JDK_21
 };
 

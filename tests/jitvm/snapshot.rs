@@ -1,11 +1,14 @@
 //! A run from a snapshot must be like one that boots the JDK.
 
-use std::fs;
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::thread;
 
 use crate::launcher::assert_refused;
-use crate::support::{Outcome, Program, check, jitvm, run};
+use crate::support::{Outcome, Program, check, jitvm, limit_time, run};
 
 fn save(folder: &Path) -> PathBuf {
     let file = folder.join("saved");
@@ -18,9 +21,9 @@ fn hello() -> Program {
     Program::named("tests/programs/startup", "Hello")
 }
 
-fn snapshots_in(cache: &Path) -> Vec<PathBuf> {
+fn files_in(cache: &Path, extension: &str) -> Vec<PathBuf> {
     let files = fs::read_dir(cache).into_iter().flatten().map(|file| file.unwrap().path());
-    files.filter(|path| path.extension().is_some_and(|extension| extension == "snapshot")).collect()
+    files.filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
 }
 
 #[test]
@@ -100,6 +103,8 @@ fn the_cache_changes_nothing_that_a_program_sees() {
         false,
         true,
     );
+    compare("-Djava.util.concurrent.ForkJoinPool.common.parallelism=7", ("LD_LIBRARY_PATH", "/l"), false, true);
+    compare(&format!("-Djava.library.path={other} -Duser.name=other"), plain, false, true);
     compare("", ("LC_ALL", "C"), true, true);
     compare(
         "-Dfile.encoding=ISO-8859-1 -Duser.language=de --add-opens=java.base/java.lang=ALL-UNNAMED",
@@ -109,35 +114,138 @@ fn the_cache_changes_nothing_that_a_program_sees() {
     );
     compare("-Duser.dir=/usr", plain, false, false);
     compare("-esa", plain, false, false);
-    assert_eq!(snapshots_in(cache).len(), 3);
+    assert_eq!(files_in(cache, "snapshot").len(), 3);
 }
 
 fn await_savers(cache: &Path) {
-    let files = fs::read_dir(cache).unwrap().map(|file| file.unwrap().path());
-    for lock in files.filter(|path| path.extension().is_some_and(|extension| extension == "lock")) {
-        fs::File::open(lock).unwrap().lock_shared().unwrap();
+    files_in(cache, "lock").iter().for_each(|lock| File::open(lock).unwrap().lock_shared().unwrap());
+}
+
+/// Whether a run, which must succeed, had a snapshot. Its saver has ended too.
+fn uses_snapshot(cache: &Path) -> bool {
+    let is_mapped = surroundings(cache, |command| command).1;
+    await_savers(cache);
+    is_mapped
+}
+
+fn only_snapshot(cache: &Path) -> PathBuf {
+    let [file] = files_in(cache, "snapshot").try_into().unwrap();
+    file
+}
+
+#[test]
+fn a_bad_file_in_the_cache_is_rebuilt() {
+    let cache = tempfile::tempdir().unwrap();
+    let cache = cache.path();
+    assert_eq!([uses_snapshot(cache), uses_snapshot(cache)], [false, true]);
+    let path = only_snapshot(cache);
+    let open = || File::options().read(true).write(true).open(&path).unwrap();
+    let flip_a_bit_unnoticed = || {
+        let (file, mut byte) = (open(), [0]);
+        let before = file.metadata().unwrap();
+        file.read_exact_at(&mut byte, before.len() / 2).unwrap();
+        file.write_all_at(&[byte[0] ^ 1], before.len() / 2).unwrap();
+        file.set_modified(before.modified().unwrap()).unwrap();
+    };
+    let truncate = || open().set_len(9000).unwrap();
+    let let_others_write = || fs::set_permissions(&path, Permissions::from_mode(0o666)).unwrap();
+    let replace_by_pipe = || {
+        fs::remove_file(&path).unwrap();
+        assert!(run(Command::new("mkfifo").arg(&path)).status.success());
+    };
+    for spoil in [&flip_a_bit_unnoticed as &dyn Fn(), &truncate, &let_others_write, &replace_by_pipe] {
+        spoil();
+        assert_eq!([uses_snapshot(cache), uses_snapshot(cache)], [false, true]);
     }
 }
 
 #[test]
-fn the_cache_is_disposable() {
+fn the_cache_is_bounded_and_leaves_other_files_alone() {
+    let cache = tempfile::tempdir().unwrap();
+    let cache = cache.path();
+    (0..20).for_each(|number| fs::write(cache.join(format!("{number:016x}.snapshot")), "old").unwrap());
+    fs::write(cache.join("own.snapshot"), "not ours").unwrap();
+    assert_eq!([uses_snapshot(cache), uses_snapshot(cache)], [false, true]);
+    assert!(cache.join("own.snapshot").exists());
+    assert_eq!(files_in(cache, "snapshot").len(), 8 + 1);
+}
+
+#[test]
+fn programs_run_when_the_cache_is_unwritable_or_full() {
     let scratch = tempfile::tempdir().unwrap();
     let cache = scratch.path().join("cache");
-    let uses_snapshot = |cache: &Path| surroundings(cache, |command| command).1;
     fs::write(&cache, "a file is in the way").unwrap();
-    assert!(!uses_snapshot(&cache));
+    assert_eq!([uses_snapshot(&cache), uses_snapshot(&cache)], [false, false]);
 
     fs::remove_file(&cache).unwrap();
-    fs::create_dir(&cache).unwrap();
-    (0..20).for_each(|number| fs::write(cache.join(format!("{number:016x}.snapshot")), "old").unwrap());
-    fs::write(cache.join("notes.lock"), "not ours").unwrap();
-    assert!(!uses_snapshot(&cache));
+    let limit_files = || {
+        // SAFETY: the limit is a valid value.
+        unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 1 << 20, rlim_max: 1 << 20 }) };
+        Ok(())
+    };
+    // SAFETY: `setrlimit` is a plain system call.
+    surroundings(&cache, |command| unsafe { command.pre_exec(limit_files) });
     await_savers(&cache);
-    assert!(uses_snapshot(&cache) && cache.join("notes.lock").exists());
-    assert_eq!(snapshots_in(&cache).len(), 8);
-
-    snapshots_in(&cache)
-        .iter()
-        .for_each(|file| fs::File::options().write(true).open(file).unwrap().set_len(9000).unwrap());
+    let [lock] = files_in(&cache, "lock").try_into().unwrap();
+    assert!(fs::read_to_string(lock).unwrap().contains("cannot save the snapshot"));
     assert!(!uses_snapshot(&cache));
+    assert_eq!(fs::read_dir(&cache).unwrap().count(), 1, "nothing is left over, and no attempt follows at once");
+}
+
+#[test]
+fn twenty_first_runs_at_once_leave_one_snapshot() {
+    let (cache, program) = (tempfile::tempdir().unwrap(), hello());
+    let first_run = || {
+        let outcome =
+            run(jitvm().env("JITVM_CACHE_DIR", cache.path()).env("LC_ALL", "C.UTF-8").args(program.command_line()));
+        assert_eq!((outcome.status.code(), &*outcome.stdout, &*outcome.stderr), (Some(0), "Hello, world!\n", ""));
+    };
+    thread::scope(|scope| (0..20).for_each(|_| _ = scope.spawn(first_run)));
+    await_savers(cache.path());
+    assert!(uses_snapshot(cache.path()));
+    assert_eq!(fs::read_dir(&cache).unwrap().count(), 3, "the snapshot, its lock and its receipt");
+}
+
+#[test]
+fn a_saver_that_is_killed_as_it_writes_does_no_harm() {
+    let cache = tempfile::tempdir().unwrap();
+    let cache = cache.path();
+    uses_snapshot(cache);
+    let path = only_snapshot(cache);
+    // On a busy machine, the saver may finish between two looks.
+    while files_in(cache, "partial").is_empty() {
+        let mut saver = limit_time(jitvm().env("TMPDIR", cache).arg("--save-snapshot").arg(&path)).spawn().unwrap();
+        while files_in(cache, "partial").is_empty() && saver.try_wait().unwrap().is_none() {
+            thread::yield_now();
+        }
+        saver.kill().unwrap();
+        assert!(saver.wait().unwrap().code().is_none_or(|status| status == 0));
+    }
+    fs::remove_file(path).unwrap();
+    assert_eq!([uses_snapshot(cache), uses_snapshot(cache)], [false, true]);
+    assert!(files_in(cache, "partial").is_empty());
+}
+
+#[test]
+fn the_cache_is_private_and_keeps_nothing_of_the_first_run() {
+    const SECRET: &str = "hunter2hunter2";
+    let scratch = tempfile::tempdir().unwrap();
+    let (cache, folder) = (scratch.path().join("cache"), scratch.path().join(SECRET));
+    fs::create_dir(&folder).unwrap();
+    let held = scratch.path().join("held");
+    // The program inherits a locked file from `flock`.
+    let mut command = Command::new("flock");
+    command.arg(&held).arg(jitvm().get_program()).env("JITVM_CACHE_DIR", &cache).current_dir(&folder);
+    command.envs(["TOKEN", "HOME", "TMPDIR", "LD_LIBRARY_PATH"].map(|variable| (variable, &folder)));
+    command.env("JAVA_TOOL_OPTIONS", format!("-Djavax.net.ssl.keyStorePassword={SECRET}"));
+    assert!(run(command.arg(format!("-Dpassword={SECRET}")).args(hello().command_line()).arg(SECRET)).status.success());
+    File::open(held).unwrap().try_lock().expect("the saver has not inherited the file");
+    await_savers(&cache);
+
+    let mode = |path: &Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+    assert_eq!(mode(&cache), 0o700);
+    for file in [only_snapshot(&cache)].into_iter().chain(files_in(&cache, "lock")) {
+        assert_eq!(mode(&file), 0o600);
+        assert!(!String::from_utf8_lossy(&fs::read(file).unwrap()).contains(SECRET));
+    }
 }

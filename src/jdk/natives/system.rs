@@ -21,7 +21,7 @@ crate::known_classes! {
 
 pub static IN: KnownField<Ref> = KnownField::new(&SYSTEM, "in");
 pub static OUT: KnownField<Ref> = KnownField::new(&SYSTEM, "out");
-pub static ERR: KnownField<Ref> = KnownField::new(&SYSTEM, "err");
+static ERR: KnownField<Ref> = KnownField::new(&SYSTEM, "err");
 static ALLOCATE_BUFFER: KnownMethod = KnownMethod::new(&BYTE_BUFFER, "allocate", "(I)Ljava/nio/ByteBuffer;");
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;

@@ -1,29 +1,30 @@
 //! The folder in which snapshots are kept without being asked for. It may be deleted at any time.
 //!
-//! A run that finds no snapshot leaves a process behind to save one. That process holds a lock, so that there is only
-//! one, and so that the next run can wait for it.
+//! A run that finds no sound snapshot leaves a process behind to save one. That *saver* holds a lock, so that there is
+//! only one, and so that the next run can wait for it. The lock's file is also the saver's standard error, so it is
+//! empty unless the last attempt failed.
 
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, Read, Write};
+use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::time::{Duration, SystemTime};
+use std::{env, io, thread};
 
 use parking_lot::Mutex;
 
-use super::file::Snapshot;
+use super::file::{PARTIAL, Snapshot};
 use super::key::Key;
+use super::private_file::{self, age, user};
+use super::receipt::Receipt;
 use crate::jdk::launcher::{jdk, options};
-use crate::jdk::options::OPTION_VARIABLES;
 use crate::runtime::arena;
 
 const MAX_SNAPSHOTS: usize = 8;
-/// How long a run waits for a snapshot that is being saved.
+/// For how long after a saver has started other runs wait for it.
 const PATIENCE: Duration = Duration::from_secs(2);
-/// How long after an attempt to save a snapshot the next may be made, and what it left may be removed.
+/// How long after a failure to save a snapshot the next attempt may be made, and what a saver left may be removed.
 const RETRY_DELAY: Duration = Duration::from_secs(60);
 
 /// The snapshot that this run has looked for in vain.
@@ -47,9 +48,9 @@ pub fn find() -> Option<Snapshot> {
     }
     let key = Key::of(jdk(), options).ok()?;
     // The name leaves out the builds, so a new build's snapshot replaces the old one's.
-    let name = format!("{:016x}.snapshot", arena::hash((env::current_exe().ok()?, &key.settings)));
+    let name = format!("{:016x}.snapshot", arena::hash((user(), env::current_exe().ok()?, &key.settings)));
     let entry = Entry { key, path: folder()?.join(name) };
-    let found = entry.open().or_else(|| entry.await_saver().and_then(|()| entry.open()));
+    let found = entry.open().or_else(|_| entry.await_saver().and_then(|()| entry.open())).ok();
     *MISSING.lock() = found.is_none().then_some(entry);
     found
 }
@@ -62,73 +63,83 @@ pub fn fill() {
 }
 
 impl Entry {
-    /// A snapshot is as good as code, so another user's is not used.
-    fn open(&self) -> Option<Snapshot> {
-        // SAFETY: `geteuid` has no conditions.
-        let user = unsafe { libc::geteuid() };
-        Snapshot::open(&self.path, &self.key).ok().filter(|snapshot| snapshot.owner == user)
+    fn open(&self) -> io::Result<Snapshot> {
+        let file = private_file::open(&self.path, &mut File::options())?;
+        let (receipt, receipt_path) = (Receipt::of(&file.metadata()?), self.path.with_extension("receipt"));
+        let snapshot = Snapshot::read(file, &self.key)?;
+        if receipt.is_none() || receipt != Receipt::read(&receipt_path) {
+            snapshot.verify()?;
+            // Without a receipt, the next run only verifies again.
+            let _ = receipt.map(|receipt| receipt.write(&receipt_path));
+        }
+        Ok(snapshot)
     }
 
-    fn lock_path(&self) -> PathBuf {
-        self.path.with_extension("lock")
+    fn open_lock(&self, options: &mut OpenOptions) -> io::Result<File> {
+        private_file::open(&self.path.with_extension("lock"), options)
     }
 
-    fn await_saver(&self) -> Option<()> {
-        let (lock, started) = (File::open(self.lock_path()).ok()?, Instant::now());
-        while matches!(lock.try_lock_shared(), Err(fs::TryLockError::WouldBlock)) && started.elapsed() < PATIENCE {
+    fn await_saver(&self) -> io::Result<()> {
+        let lock = self.open_lock(&mut File::options())?;
+        while matches!(lock.try_lock_shared(), Err(fs::TryLockError::WouldBlock)) && age(&lock.metadata()?) < PATIENCE {
             thread::sleep(Duration::from_millis(2));
         }
-        Some(())
+        Ok(())
     }
 
     fn start_saver(&self) -> io::Result<()> {
         let folder = self.path.parent().unwrap_or(&self.path);
         DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        let mut lock = File::options().read(true).append(true).create(true).open(self.lock_path())?;
+        let lock = self.open_lock(File::options().append(true).create(true))?;
         lock.try_lock()?;
-        // The lock's file holds the key of the last attempt.
-        let mut attempted = Vec::new();
-        lock.read_to_end(&mut attempted)?;
-        if attempted == self.key.text().as_bytes() && age(&lock.metadata()?) < RETRY_DELAY || self.open().is_some() {
+        let last_attempt = lock.metadata()?;
+        if last_attempt.len() != 0 && age(&last_attempt) < RETRY_DELAY || self.open().is_ok() {
             return Ok(());
         }
         lock.set_len(0)?;
-        lock.write_all(self.key.text().as_bytes())?;
-        prune(folder)?;
+        lock.set_modified(SystemTime::now())?;
+        self.prune(folder)?;
+        // The program's sockets, pipes and locked files must not outlive it in the saver.
+        // SAFETY: this closes nothing, but sets a flag on each descriptor after the standard three.
+        unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
+        self.saver()?.stdin(Stdio::null()).stdout(Stdio::null()).stderr(lock).process_group(0).spawn().map(drop)
+    }
 
+    /// Its JDK sees nothing of this run but the key, so no secret can end up in the file.
+    fn saver(&self) -> io::Result<Command> {
+        let is_needed = |name: &str| name.starts_with("LC_") || matches!(name, "LANG" | "LOCPATH" | "LD_LIBRARY_PATH");
         let mut saver = Command::new(env::current_exe()?);
+        saver.env_clear().envs(env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_needed)));
+        saver.env("JAVA_HOME", &jdk().home).current_dir("/");
         saver.args(self.key.properties.iter().map(|(name, value)| format!("-D{name}={value}")));
         saver.args(options().enable_preview.then_some("--enable-preview"));
-        saver.args(["-Xint", "--save-snapshot"]).arg(&self.path).env("JAVA_HOME", &jdk().home).current_dir("/");
-        OPTION_VARIABLES.iter().for_each(|variable| _ = saver.env_remove(variable));
-        saver.stdin(lock).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn().map(drop)
+        saver.args(["-Djava.library.path=", "-Xint", "--save-snapshot"]).arg(&self.path);
+        Ok(saver)
     }
-}
 
-fn age(metadata: &fs::Metadata) -> Duration {
-    metadata.modified().ok().and_then(|time| time.elapsed().ok()).unwrap_or_default()
-}
-
-/// Makes room for one more snapshot, and removes what earlier savers have left.
-fn prune(folder: &Path) -> io::Result<()> {
-    let files = fs::read_dir(folder)?.flatten().filter_map(|file| Some((age(&file.metadata().ok()?), file.path())));
-    let mut files: Vec<(Duration, PathBuf)> = files.collect();
-    files.sort();
-    let mut snapshots = 0;
-    for (age, path) in files {
-        // The folder may hold other things too.
+    /// Makes room for this snapshot, and removes what earlier savers have left. The folder may hold other things too.
+    fn prune(&self, folder: &Path) -> io::Result<()> {
+        let files = fs::read_dir(folder)?.flatten().filter_map(|file| Some((age(&file.metadata().ok()?), file.path())));
+        let mut files: Vec<(Duration, PathBuf)> = files.collect();
+        files.sort();
         let is_hash = |stem: &str| stem.len() == 16 && stem.bytes().all(|digit| digit.is_ascii_hexdigit());
-        let is_obsolete = match path.file_name().and_then(|name| name.to_str()?.split_once('.')) {
-            Some((stem, "snapshot")) if is_hash(stem) => {
-                snapshots += 1;
-                snapshots >= MAX_SNAPSHOTS
+        let mut snapshots = 1;
+        for (age, path) in files {
+            let parts = path.file_name().and_then(|name| name.to_str()?.split_once('.'));
+            let is_own = path.file_prefix() == self.path.file_prefix();
+            let is_obsolete = match parts.filter(|(stem, _)| is_hash(stem)) {
+                Some((_, "snapshot")) => {
+                    snapshots += usize::from(!is_own);
+                    is_own || snapshots > MAX_SNAPSHOTS
+                }
+                Some((_, "lock" | "receipt")) => age > RETRY_DELAY,
+                Some((_, rest)) => rest.ends_with(PARTIAL) && (is_own || age > RETRY_DELAY),
+                None => false,
+            };
+            if is_obsolete {
+                let _ = fs::remove_file(path);
             }
-            Some((stem, rest)) => is_hash(stem) && (rest == "lock" || rest.ends_with(".partial")) && age > RETRY_DELAY,
-            None => false,
-        };
-        if is_obsolete {
-            let _ = fs::remove_file(path);
         }
+        Ok(())
     }
-    Ok(())
 }

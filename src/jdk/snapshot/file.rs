@@ -4,27 +4,30 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
+use super::checksum::checksum;
 use super::key::Key;
 use crate::heap::address_space::{METADATA, OLD, ROOTS};
 use crate::runtime::{arena, globals, memory};
 
 const MAGIC: &[u8; 16] = b"jitvm snapshot\n\0";
+/// How the name of a file ends while it is being written.
+pub const PARTIAL: &str = ".partial";
 const PAGE: usize = 4096;
 const MAX_KEY_BYTES: usize = 1 << 20;
 
 /// The arena of each section. The heap is last.
 const ARENAS: [Range<usize>; 4] = [ROOTS, ROOTS, METADATA, OLD];
-/// The checksum of the sections, the length of the key, and each section's start and end.
+/// The checksum of all that follows it, the length of the key, and each section's start and end.
 const HEADER_WORDS: usize = 2 + 2 * ARENAS.len();
 const HEADER_BYTES: usize = MAGIC.len() + HEADER_WORDS * size_of::<usize>();
+const CHECKED_FROM: usize = MAGIC.len() + size_of::<u64>();
 
 pub struct Snapshot {
     file: File,
-    pub owner: libc::uid_t,
-    checksum: u32,
+    checksum: u64,
     /// Each section's addresses, and its offset in the file.
     sections: Vec<(Range<usize>, usize)>,
 }
@@ -34,9 +37,8 @@ fn damaged() -> io::Error {
 }
 
 impl Snapshot {
-    /// Checks all but the contents of the sections.
-    pub fn open(path: &Path, key: &Key) -> io::Result<Snapshot> {
-        let mut file = File::open(path)?;
+    /// Checks all but the checksum.
+    pub fn read(mut file: File, key: &Key) -> io::Result<Snapshot> {
         let mut header = [0; HEADER_BYTES];
         if file.read_exact(&mut header).is_err() || !header.starts_with(MAGIC) {
             return Err(io::Error::other("it is not a snapshot"));
@@ -57,25 +59,14 @@ impl Snapshot {
             sections.push((start..end, offset));
             offset += (end - start).next_multiple_of(PAGE);
         }
-        let metadata = file.metadata()?;
-        if metadata.len() != offset as u64 {
+        if file.metadata()?.len() != offset as u64 {
             return Err(damaged());
         }
-        Ok(Snapshot { file, owner: metadata.uid(), checksum: words[0] as u32, sections })
+        Ok(Snapshot { file, checksum: words[0] as u64, sections })
     }
 
-    /// Reads every byte, which takes longer than the rest of the start-up.
-    pub fn verified(self) -> io::Result<Snapshot> {
-        let (mut hasher, mut buffer) = (crc32fast::Hasher::new(), vec![0; 32 * PAGE]);
-        for (addresses, offset) in &self.sections {
-            hasher.update(&addresses.start.to_le_bytes());
-            for start in (0..addresses.len()).step_by(buffer.len()) {
-                let part = &mut buffer[..(addresses.len() - start).min(32 * PAGE)];
-                self.file.read_exact_at(part, (offset + start) as u64)?;
-                hasher.update(part);
-            }
-        }
-        if hasher.finalize() == self.checksum { Ok(self) } else { Err(damaged()) }
+    pub fn verify(&self) -> io::Result<()> {
+        if checksum(&self.file, CHECKED_FROM)? == self.checksum { Ok(()) } else { Err(damaged()) }
     }
 
     fn heap_bytes(&self) -> usize {
@@ -91,7 +82,7 @@ impl Snapshot {
     pub fn map(self) -> io::Result<()> {
         for (addresses, offset) in self.sections.iter().filter(|(addresses, _)| !addresses.is_empty()) {
             let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_FIXED);
-            // SAFETY: `open` has checked that the addresses lie in an arena, where nothing lives yet.
+            // SAFETY: `read` has checked that the addresses lie in an arena, where nothing lives yet.
             let mapped = unsafe {
                 libc::mmap(
                     addresses.start as _,
@@ -111,29 +102,26 @@ impl Snapshot {
     }
 }
 
-/// Writes the arenas just after a full collection, while no other thread runs. The file appears whole or not at all.
+/// Writes the arenas just after a full collection, while no other thread runs. The file appears whole or not at all,
+/// and the checksum tells if a power failure has kept part of it from the disk.
 pub fn save(path: &Path, key: &Key) -> io::Result<()> {
     let [strong, weak] = globals().used_roots();
     let sections = [strong, weak, arena::used(), OLD.start..OLD.start + memory::heap().old_bytes().len()];
     // SAFETY: these parts of the arenas are mapped, and nothing changes them meanwhile.
     let bytes = |addresses: &Range<usize>| unsafe { std::slice::from_raw_parts(addresses.start as _, addresses.len()) };
-    let mut hasher = crc32fast::Hasher::new();
-    for addresses in &sections {
-        hasher.update(&addresses.start.to_le_bytes());
-        hasher.update(bytes(addresses));
-    }
     let key = key.text();
     let bounds = sections.iter().flat_map(|addresses| [addresses.start, addresses.end]);
-    let words = [hasher.finalize() as usize, key.len()].into_iter().chain(bounds);
+    let words = [0, key.len()].into_iter().chain(bounds);
     let header: Vec<u8> = MAGIC.iter().copied().chain(words.flat_map(usize::to_le_bytes)).chain(key.bytes()).collect();
 
     let path = std::path::absolute(path)?;
     let (folder, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
-    let mut file = tempfile::Builder::new().prefix(name).suffix(".partial").tempfile_in(folder)?;
+    let mut file = tempfile::Builder::new().prefix(name).suffix(PARTIAL).tempfile_in(folder)?;
     for part in [&header[..]].into_iter().chain(sections.iter().map(bytes)) {
         file.write_all(part)?;
         file.write_all(&[0; PAGE][..part.len().next_multiple_of(PAGE) - part.len()])?;
     }
-    file.as_file().sync_data()?;
+    let sum = checksum(file.as_file(), CHECKED_FROM)?;
+    file.as_file().write_all_at(&sum.to_le_bytes(), MAGIC.len() as u64)?;
     Ok(file.persist(&path).map(drop)?)
 }

@@ -1,14 +1,16 @@
 //! What a snapshot depends on. A run may use only one whose key is the same as its own.
 
 use std::ffi::CStr;
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use crate::jdk::{Jdk, Options};
+use crate::runtime::arena;
 
 /// The JDK reads properties in these name spaces, and may have read any of them before the snapshot was saved.
-const JDK_PREFIXES: [&str; 12] = [
+const JDK_PREFIXES: &[&str] = &[
     "java.",
     "javax.",
     "jdk.",
@@ -23,32 +25,47 @@ const JDK_PREFIXES: [&str; 12] = [
     "native.",
 ];
 /// Of those, these it has not read, or reads again when it resumes.
-const FREE_PREFIXES: [&str; 12] = [
+const FREE_PREFIXES: &[&str] = &[
+    "com.sun.management.",
     "java.awt.",
     "java.io.tmpdir",
+    "java.library.path",
+    "java.naming.",
     "java.net.preferIP",
+    "java.rmi.",
     "java.security.egd",
+    "java.util.Arrays.useLegacyMergeSort",
     "java.util.concurrent.ForkJoinPool.",
     "java.util.logging.",
-    "javax.net.",
-    "javax.xml.",
+    "java.util.prefs.",
+    "javax.",
+    "jdk.httpclient.",
+    "jdk.tls.",
+    "jdk.virtualThreadScheduler.",
+    "jdk.xml.",
+    "sun.java2d.",
     "sun.nio.MaxDirectMemorySize",
     "user.home",
     "user.name",
     "user.timezone",
 ];
-/// These it keeps, and does nothing else with, so each value can have a snapshot of its own.
-const KEYED_PREFIXES: [&str; 9] = [
+/// These it keeps, and does nothing else with, so each value can have a snapshot of its own. The file holds the
+/// values, so no name may stand for a secret. Module options end in a number, which is left out here.
+const KEYED: &[&str] = &[
     "file.encoding",
-    "java.library.path",
+    "java.locale.providers",
     "jdk.module.addexports.",
     "jdk.module.addmods.",
     "jdk.module.addopens.",
     "jdk.module.addreads.",
+    "jdk.module.enable.native.access.",
     "line.separator",
     "user.country",
     "user.language",
 ];
+
+/// The files whose contents a snapshot has seen. Some packagers update the time zones apart from the rest.
+const JDK_FILES: [&str; 3] = ["lib/modules", "lib/tzdb.dat", "lib/currency.properties"];
 
 pub struct Key {
     /// The properties that the snapshot is booted with.
@@ -64,24 +81,24 @@ impl Key {
     pub fn of(jdk: &Jdk, options: &Options) -> Result<Key, String> {
         let assertions = &options.assertions;
         let mut scopes = assertions.classes.iter().chain(&assertions.packages);
-        if assertions.in_system_classes || scopes.any(|(name, _)| has_prefix(&format!("{name}."), &JDK_PREFIXES)) {
+        if assertions.in_system_classes || scopes.any(|(name, _)| has_prefix(&format!("{name}."), JDK_PREFIXES)) {
             return Err("assertions in the JDK".into());
         }
-        let is_read = |name: &str| has_prefix(name, &JDK_PREFIXES) && !has_prefix(name, &FREE_PREFIXES);
+        let is_read = |name: &str| has_prefix(name, JDK_PREFIXES) && !has_prefix(name, FREE_PREFIXES);
         let properties: Vec<_> = options.properties.iter().filter(|(name, _)| is_read(name)).cloned().collect();
-        if let Some((name, _)) = properties.iter().find(|(name, _)| !has_prefix(name, &KEYED_PREFIXES)) {
+        let is_keyed = |name: &str| KEYED.contains(&name.trim_end_matches(|last: char| last.is_ascii_digit()));
+        if let Some((name, _)) = properties.iter().find(|(name, _)| !is_keyed(name)) {
             return Err(format!("-D{name}"));
         }
-        let library_path = std::env::var_os("LD_LIBRARY_PATH");
         let settings = format!(
-            "JDK: {:?}\nlocale: {:?}\nLD_LIBRARY_PATH: {library_path:?}\nset of -D and module options: {properties:?}\n\
-             choice of --enable-preview: {}\n",
+            "JDK: {:?}\nlocale: {:?}\nset of -D and module options: {properties:?}\nchoice of --enable-preview: {}\n",
             jdk.home,
             locale(),
             options.enable_preview
         );
-        let [own, image] = [Path::new("/proc/self/exe"), &jdk.home.join("lib/modules")].map(version);
-        Ok(Key { properties, settings, builds: format!("build of jitvm: {own:?}\nbuild of the JDK: {image:?}\n") })
+        let own = version(Path::new("/proc/self/exe"));
+        let data = JDK_FILES.map(|file| version(&jdk.home.join(file)));
+        Ok(Key { properties, settings, builds: format!("build of jitvm: {own:?}\nbuild of the JDK: {data:?}\n") })
     }
 
     pub fn text(&self) -> String {
@@ -100,8 +117,13 @@ fn has_prefix(name: &str, prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 
-fn version(file: &Path) -> Option<(u64, i64, i64)> {
-    fs::metadata(file).ok().map(|metadata| (metadata.len(), metadata.mtime(), metadata.mtime_nsec()))
+/// Some packagers give every file the same time. The start of the file tells those apart: an executable has its build
+/// ID there, and `lib/modules` its index.
+fn version(path: &Path) -> Option<(u64, i64, i64, u64)> {
+    let (mut file, mut start) = (File::open(path).ok()?, [0; 4096]);
+    file.read_exact(&mut start).ok()?;
+    let metadata = file.metadata().ok()?;
+    Some((metadata.len(), metadata.mtime(), metadata.mtime_nsec(), arena::hash(start.as_slice())))
 }
 
 /// The locale that the JDK will find. It decides the default encoding and language.
@@ -110,5 +132,25 @@ fn locale() -> Option<String> {
     unsafe {
         let name = libc::setlocale(libc::LC_ALL, c"".as_ptr());
         (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy().into_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+    use std::time::SystemTime;
+
+    use super::*;
+
+    #[test]
+    fn builds_of_one_length_and_time_differ() {
+        let version_with = |byte| {
+            let mut file = tempfile::NamedTempFile::new().unwrap();
+            file.write_all(&[byte; 5000]).unwrap();
+            file.as_file().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+            version(file.path()).unwrap()
+        };
+        assert_eq!(version_with(1), version_with(1));
+        assert_ne!(version_with(1), version_with(2));
     }
 }

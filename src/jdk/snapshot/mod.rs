@@ -4,12 +4,16 @@
 //! `docs/startup.md` tells the whole story.
 
 mod cache;
+mod checksum;
 mod file;
 mod key;
+mod private_file;
 mod process;
+mod receipt;
 mod script;
 mod warm_up;
 
+use std::fs::File;
 use std::io;
 use std::path::Path;
 
@@ -50,8 +54,8 @@ fn required_key() -> Key {
 }
 
 fn open_given(path: &Path, max_heap: usize) -> Snapshot {
-    let opened = Snapshot::open(path, &required_key()).and_then(Snapshot::verified);
-    let snapshot = opened.unwrap_or_else(|error| {
+    let opened = File::open(path).and_then(|file| Snapshot::read(file, &required_key()));
+    let snapshot = opened.and_then(|snapshot| snapshot.verify().map(|()| snapshot)).unwrap_or_else(|error| {
         refuse(format_args!("cannot use the snapshot {}: {error}", path.display()), SAVE_AGAIN)
     });
     if !snapshot.suits_heap(max_heap) {

@@ -3,9 +3,8 @@
 //! The JDK itself does most of it: the parts of its boot that read the process's surroundings are run again.
 
 use crate::heap::{Collection, Ref};
-use crate::jdk::boot::{PHASE_1, SYSTEM, THREAD_GROUP};
+use crate::jdk::boot::{PHASE_1, PHASE_3, SYSTEM, THREAD_GROUP};
 use crate::jdk::launcher::options;
-use crate::jdk::natives::system::ERR;
 use crate::jdk::{dispatcher, image};
 use crate::runtime::exceptions::*;
 use crate::runtime::known::{self, KnownClass, KnownField, KnownMethod};
@@ -29,13 +28,14 @@ crate::known_classes! {
     CLEANER = "java/lang/ref/Cleaner";
     CLEANER_IMPL = "jdk/internal/ref/CleanerImpl";
     CLEANABLE = "java/lang/ref/Cleaner$Cleanable";
+    TERMINATING_LOCAL = "jdk/internal/misc/TerminatingThreadLocal";
     QUEUE = "java/lang/ref/ReferenceQueue";
 }
 
 static INIT_LEVEL: KnownField<i32> = KnownField::new(&VM, "initLevel");
 static SAVED_PROPERTIES: KnownField<Ref> = KnownField::new(&VM, "savedProps");
 static PROPERTIES: KnownField<Ref> = KnownField::new(&SYSTEM, "props");
-static INITIAL_ERR: KnownField<Ref> = KnownField::new(&SYSTEM, "initialErrStream");
+static SYSTEM_LOADER: KnownField<Ref> = KnownField::new(&known::CLASS_LOADER, "scl");
 static SIGNAL_HANDLER: KnownField<Ref> = KnownField::new(&TERMINATOR, "handler");
 static THREAD_LOCALS: KnownField<Ref> = KnownField::new(&known::THREAD, "threadLocals");
 static KNOWS_DIRECT_LIMIT: KnownField<bool> = KnownField::new(&BITS, "MEMORY_LIMIT_SET");
@@ -60,15 +60,20 @@ static NEW_NIO_FILE_SYSTEM: KnownMethod =
     KnownMethod::new(&NIO_FILE_SYSTEM, "<init>", "(Lsun/nio/fs/UnixFileSystemProvider;Ljava/lang/String;)V");
 static NEW_CLASS_PATH: KnownMethod = KnownMethod::new(&CLASS_PATH, "<init>", "(Ljava/lang/String;Z)V");
 static PROCESS_REFERENCES: KnownMethod = KnownMethod::new(&known::REFERENCE, "processPendingReferences", "()V");
+static END_THREAD_LOCALS: KnownMethod = KnownMethod::new(&TERMINATING_LOCAL, "threadTerminated", "()V");
 static POLL: KnownMethod = KnownMethod::new(&QUEUE, "poll", "()Ljava/lang/ref/Reference;");
 static CLEAN: KnownMethod = KnownMethod::new(&CLEANABLE, "clean", "()V");
 
-/// `VM.initLevel` after `initPhase3`.
-const BOOTED: i32 = 4;
+/// The class that has split `java.library.path`. An update of each release has moved it.
+static LIBRARY_PATHS: [KnownClass; 2] = [
+    KnownClass::new("jdk/internal/loader/LibraryPaths"),
+    KnownClass::new("jdk/internal/loader/NativeLibraries$LibraryPaths"),
+];
 
 /// Leaves the JDK as `resume` expects it, with only live objects in the heap.
 pub fn suspend(thread: &Thread) -> Result<()> {
-    // They cache native buffers.
+    // Thread-local variables cache native buffers, which this frees.
+    END_THREAD_LOCALS.call(thread, &[])?;
     THREAD_LOCALS.set(thread.object(), Ref::NULL);
     collect_and_clean(thread)?;
     if is_initialized(&BITS) && COUNT_VALUE.get(DIRECT_BUFFERS.get(Ref::NULL)) != 0 {
@@ -89,7 +94,7 @@ pub fn rewind(thread: &Thread) -> Result<()> {
     }
     Root::MAIN_THREAD.set(thread.object());
     INIT_LEVEL.set(Ref::NULL, 0);
-    for field in [&SAVED_PROPERTIES, &PROPERTIES, &SIGNAL_HANDLER] {
+    for field in [&SAVED_PROPERTIES, &PROPERTIES, &SIGNAL_HANDLER, &SYSTEM_LOADER] {
         field.set(Ref::NULL, Ref::NULL);
     }
     if is_initialized(&BITS) {
@@ -123,16 +128,16 @@ pub fn resume(thread: &Thread) -> Result<()> {
     initialize_again(thread, &FILE_DESCRIPTOR)?;
     PHASE_1.call(thread, &[])?;
     initialize_again(thread, &STATIC_PROPERTY)?;
-    if release().notes_stderr_late {
-        INITIAL_ERR.set(Ref::NULL, ERR.get(Ref::NULL));
+    for class in LIBRARY_PATHS.iter().filter(|class| is_initialized(class)) {
+        initialize_again(thread, class)?;
     }
-    INIT_LEVEL.set(Ref::NULL, BOOTED);
     // The module system takes these away as it boots.
     for (name, _) in options().properties.iter().filter(|(name, _)| name.starts_with("jdk.module.")) {
         CLEAR_PROPERTY.call(thread, &[strings::new(thread, name)?.into()])?;
     }
     enter_working_directory(thread)?;
-    set_class_path(thread, &options().class_path)
+    set_class_path(thread, &options().class_path)?;
+    PHASE_3.call(thread, &[]).map(drop)
 }
 
 pub fn is_initialized(class: &KnownClass) -> bool {

@@ -4,15 +4,18 @@ use std::fs;
 
 use super::process::{self, is_initialized};
 use super::script::Script;
+use crate::heap::Ref;
 use crate::jdk::launcher::jdk;
 use crate::runtime::exceptions::*;
-use crate::runtime::known::{KnownClass, KnownMethod};
+use crate::runtime::known::{KnownClass, KnownField, KnownMethod};
 use crate::runtime::{Loader, Thread};
 
 crate::known_classes! {
     LIST = "java/util/List";
+    TIME_ZONE = "java/util/TimeZone";
 }
 
+static DEFAULT_ZONE: KnownField<Ref> = KnownField::new(&TIME_ZONE, "defaultTimeZone");
 static IS_EMPTY: KnownMethod = KnownMethod::new(&LIST, "isEmpty", "()Z");
 
 /// Each of these keeps something of its process: the environment, a seed, a path, a setting or a resource.
@@ -29,10 +32,19 @@ static PER_PROCESS: [KnownClass; 16] = [
     KnownClass::new("java/security/Security"),
     KnownClass::new("java/time/Clock"),
     KnownClass::new("java/util/SplittableRandom"),
-    KnownClass::new("java/util/TimeZone"),
+    KnownClass::new("java/time/zone/ZoneRulesProvider"),
     KnownClass::new("java/util/concurrent/ForkJoinPool"),
     KnownClass::new("java/util/concurrent/ThreadLocalRandom"),
     KnownClass::new("java/util/logging/LogManager"),
+];
+
+/// The warm-up uses these without initializing them, since their static fields are right when they are zero, but are
+/// set from what a program may still change.
+const POSTPONED: [&str; 2] = [
+    // It asks the common pool for its size. Since JDK 25, initializing `BigDecimal` needs it.
+    "java/math/BigInteger$RecursiveOp",
+    // Programs set its property in `main`.
+    "java/util/Arrays$LegacyMergeSort",
 ];
 
 /// `class Sample {}`, without even a constructor.
@@ -47,7 +59,7 @@ pub fn run(thread: &Thread) -> Result<()> {
     let scratch = scratch.or_else(|error| thread.throw(&INTERNAL_ERROR, error))?;
     let folder = scratch.path().to_string_lossy();
     process::set_class_path(thread, &folder)?;
-    Script::new(thread, "folder", &folder)?.run(include_str!("warm_up.txt"))?;
+    postponing(thread, &POSTPONED, || Script::new(thread, "folder", &folder)?.run(include_str!("warm_up.txt")))?;
     check_independence(thread)?;
     // Every run starts with this.
     process::rewind(thread)?;
@@ -55,9 +67,21 @@ pub fn run(thread: &Thread) -> Result<()> {
     load_listed_classes(thread)
 }
 
+/// Not every release has each of the classes.
+fn postponing(thread: &Thread, classes: &[&str], work: impl FnOnce() -> Result<()>) -> Result<()> {
+    let [first, rest @ ..] = classes else { return work() };
+    match Loader::boot().try_load(thread, first.as_bytes())? {
+        Some(class) => class.postpone_initialization(thread, || postponing(thread, rest, work)),
+        None => postponing(thread, rest, work),
+    }
+}
+
 fn check_independence(thread: &Thread) -> Result<()> {
     if let Some(class) = PER_PROCESS.iter().find(|class| is_initialized(class)) {
         return thread.throw(&INTERNAL_ERROR, format_args!("the warm-up has initialized {}", class.name));
+    }
+    if is_initialized(&TIME_ZONE) && !DEFAULT_ZONE.get(Ref::NULL).is_null() {
+        return thread.throw(&INTERNAL_ERROR, "the warm-up has left a default time zone");
     }
     if !IS_EMPTY.call(thread, &[process::opened_class_path().into()])?.to::<bool>() {
         return thread.throw(&INTERNAL_ERROR, "the warm-up has searched the class path");

@@ -2,12 +2,16 @@
 import java.io.File;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.ZoneId;
+import java.util.Arrays;
 import java.util.Locale;
+import java.util.Random;
+import java.util.concurrent.ForkJoinPool;
 
 public class Surroundings {
     public static void main(String[] args) throws Exception {
@@ -22,6 +26,9 @@ public class Surroundings {
         System.out.println(Runtime.getRuntime().maxMemory() + " " + hasDirectMemory());
         System.out.println(Thread.currentThread() + " " + Thread.activeCount() + " " + new Thread().getName());
 
+        System.out.println(BigDecimal.TEN.pow(3) + " " + ForkJoinPool.getCommonPoolParallelism());
+        System.out.println(libraryFailure() + " " + toleratesBrokenOrder());
+
         Path temporary = Files.createTempFile("surroundings", null);
         System.out.println(temporary.getParent());
         Files.delete(temporary);
@@ -32,6 +39,26 @@ public class Surroundings {
         System.out.println(queue.remove() == reference);
 
         System.out.println(Files.readString(Path.of("/proc/self/maps")).contains(".snapshot"));
+    }
+
+    private static String libraryFailure() {
+        try {
+            System.loadLibrary("absent");
+            return "loaded";
+        } catch (UnsatisfiedLinkError e) {
+            return e.getMessage();
+        }
+    }
+
+    private static boolean toleratesBrokenOrder() {
+        System.setProperty("java.util.Arrays.useLegacyMergeSort", "true");
+        Random random = new Random(1);
+        try {
+            Arrays.sort(new Object[5000], (first, second) -> random.nextInt(3) - 1);
+            return true;
+        } catch (IllegalArgumentException e) {
+            return false;
+        }
     }
 
     private static boolean hasDirectMemory() {
