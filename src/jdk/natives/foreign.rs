@@ -10,13 +10,14 @@ pub static NATIVES: Table = crate::natives! {
         "registerNatives" => nothing,
         "closeScope0" => await_accesses,
     }
-    "jdk/internal/foreign/abi/SharedUtils" { "nativeLinker" => refuse_calls }
+    "java/lang/foreign/Linker" { "nativeLinker" => refuse_calls }
+    "jdk/internal/vm/ForeignLinkerSupport" { "isSupported0" => |_: &Thread| false }
     "jdk/internal/loader/RawNativeLibraries" { "load0" => refuse_calls }
 };
 
-/// The JDK's own refusal would blame the platform, and only after its class initializers had failed.
+/// The JDK's own refusal would blame the platform.
 pub fn is_taken_over(class: &[u8], method: &[u8]) -> bool {
-    method == b"nativeLinker" && class == b"jdk/internal/foreign/abi/SharedUtils"
+    method == b"nativeLinker" && class == b"java/lang/foreign/Linker"
 }
 
 fn refuse_calls(thread: &Thread) -> crate::runtime::Result<()> {
