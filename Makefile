@@ -1,62 +1,67 @@
 # make demo    build, run java-samples/Demo.java with the compilation log, and draw its graphs
-# make test    every test and every linter
+# make test    every test and linter on JDK 17, and what depends on the release on NEWER_JDK=25 too
 # make bench   speed and memory against `java`; ONLY=Name picks programs
 # make fuzz    generated programs against `java`; PROGRAMS=20000 of them, from SEED=0
 #
-# Each installs the Debian packages that it lacks.
+# Each installs the Debian packages that it lacks. A JDK that Debian does not have comes from conda-forge.
 
-.PHONY: demo test lint bench fuzz jdk rust graphviz shellcheck chromium
+.PHONY: demo test lint bench fuzz rust graphviz shellcheck chromium applications
 .NOTPARALLEL:
 
-# The JDK in JAVA_HOME or on PATH if it is version 17, else Debian's.
-CANDIDATES := $(JAVA_HOME) $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac)))
-is_jdk_17 = $(and $(wildcard $1/bin/javac),$(shell grep -s '^JAVA_VERSION="17[."]' $1/release))
-export JAVA_HOME := $(firstword $(foreach home,$(CANDIDATES),$(if $(call is_jdk_17,$(home)),$(home))) \
-	/usr/lib/jvm/java-17-openjdk-amd64)
-JAVAC := $(JAVA_HOME)/bin/javac
+NEWER_JDK := 25
+# Each runs a command on a JDK, and prefers the one in JAVA_HOME or on PATH.
+ON_ANY_JDK := .ci/with-jdk "17 21 25"
+ON_JDK_17 := .ci/with-jdk 17
+ON_NEWER_JDK := .ci/with-jdk $(NEWER_JDK)
+
+RELEASE_TESTS := newer_jdks:: applications:: jni:: ::mixed _no_method_handles \
+	snapshot::a_new_process snapshot::the_cache_changes_nothing
+
+# The test programs fall through switches on purpose, and none is ever read back by another version.
+LINT_JAVA := javac -Xlint:all,-fallthrough,-serial -Werror -XDignore.symbol.file -encoding UTF-8 -d target/lint
+NEWER_PROGRAMS := tests/programs/jdk21
+OLDER_PROGRAMS := $(filter-out $(NEWER_PROGRAMS),$(wildcard tests/programs/*))
 
 PAGE_TOOLS := tests/page/node_modules
 
 APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -qq
-# $(call need,COMMAND,PACKAGES)
-need = @command -v $1 >/dev/null || { echo "$1 is missing: installing $2"; \
+# $(call need,COMMAND_OR_FILE,PACKAGES)
+need = @command -v $1 >/dev/null || test -f $1 || { echo "$1 is missing: installing $2"; \
 	$(APT) update && $(APT) install -y --no-install-recommends $2; }
 
-demo: rust jdk graphviz
+demo: rust graphviz
 	cargo build --release
-	$(JAVAC) -d target/demo java-samples/Demo.java
+	$(ON_ANY_JDK) javac -d target/demo java-samples/Demo.java
 	@rm -rf graphs/[0-9]*-Demo.workload
 	@echo "Demo loops for ever, so it gets Ctrl-C after two seconds."
-	timeout --foreground --signal=INT 2 target/release/jitvm -XX:+PrintCompilation -XX:CompileOnly=Demo::workload \
-		-XX:CompileCommand=quiet --dump-graphs=Demo::workload target/demo/Demo.class; test $$? = 124
+	$(ON_ANY_JDK) timeout --foreground --signal=INT 2 target/release/jitvm -XX:+PrintCompilation \
+		-XX:CompileOnly=Demo::workload -XX:CompileCommand=quiet --dump-graphs=Demo::workload \
+		target/demo/Demo.class; test $$? = 124
 	dot -Tsvg -O graphs/[0-9]*-Demo.workload/*.dot
 	@echo "The graph after each phase:"; ls graphs/[0-9]*-Demo.workload/*.svg
 
-test: lint graphviz chromium
-	cargo test
+test: lint graphviz chromium applications
+	$(ON_JDK_17) cargo test
+	$(ON_NEWER_JDK) cargo test --test jitvm -- --include-ignored $(RELEASE_TESTS)
 
-# The test programs fall through switches on purpose, and none is ever read back by another version.
-lint: rust jdk shellcheck $(PAGE_TOOLS)
+lint: rust shellcheck $(PAGE_TOOLS)
 	@{ cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || \
 		{ echo "rustfmt or clippy is missing: installing both"; rustup component add rustfmt clippy; }
 	cargo fmt --check
 	cargo clippy --all-targets -- -D warnings
-	for folder in java-samples docs/examples tests/phases benches/programs benches/features tests/programs/*; do \
-		$(JAVAC) -Xlint:all,-fallthrough,-serial -Werror -XDignore.symbol.file -encoding UTF-8 \
-			-d target/lint $$folder/*.java || exit; \
+	for folder in java-samples docs/examples tests/phases benches/programs benches/features $(OLDER_PROGRAMS); do \
+		$(ON_JDK_17) $(LINT_JAVA) $$folder/*.java || exit; \
 	done
-	shellcheck .ci/run
+	$(ON_NEWER_JDK) $(LINT_JAVA) $(NEWER_PROGRAMS)/*.java
+	shellcheck .ci/run .ci/with-jdk
 	npm run --prefix tests/page --silent lint
 
-bench: rust jdk
-	cargo bench --bench compare -- $(ONLY)
+bench: rust
+	$(ON_ANY_JDK) cargo bench --bench compare -- $(ONLY)
 
-fuzz: rust jdk
+fuzz: rust
 	FUZZ_SEED=$(or $(SEED),0) FUZZ_PROGRAMS=$(or $(PROGRAMS),20000) \
-		cargo test --release --test jitvm fuzz::generated -- --nocapture
-
-jdk:
-	$(call need,$(JAVAC),openjdk-17-jdk-headless)
+		$(ON_ANY_JDK) cargo test --release --test jitvm fuzz::generated -- --nocapture
 
 rust:
 	@command -v cargo >/dev/null || { echo "cargo is missing: install Rust with rustup"; exit 1; }
@@ -70,6 +75,10 @@ shellcheck:
 
 chromium:
 	$(call need,chromium,chromium)
+
+applications:
+	$(call need,/usr/share/java/h2.jar,libh2-java)
+	$(call need,/usr/share/java/js.jar,librhino-java)
 
 $(PAGE_TOOLS): tests/page/package-lock.json
 	@command -v npm >/dev/null || { echo "npm is missing: install Node.js 26"; exit 1; }

@@ -1,5 +1,6 @@
 //! The integration tests. They share one binary, because each binary costs a link.
 
+mod applications;
 mod bench_results;
 mod bytecode;
 mod command_line;
@@ -12,6 +13,7 @@ mod jni;
 mod launcher;
 mod layers;
 mod linkage;
+mod newer_jdks;
 mod phases;
 mod programs;
 mod report;

@@ -115,7 +115,9 @@ public class Natives {
         Thread[] attached = new Thread[1];
         runOnOwnThread(() -> {
             attached[0] = Thread.currentThread();
-            System.out.println(attached[0] + " " + attached[0].isDaemon() + " " + attached[0].isAlive());
+            // Newer JDKs print the ID too, which is unspecified.
+            String description = attached[0].toString().replaceFirst("#\\d+,", "");
+            System.out.println(description + " " + attached[0].isDaemon() + " " + attached[0].isAlive());
         });
         System.out.println(attached[0].getState());
     }

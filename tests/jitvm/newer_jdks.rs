@@ -1,0 +1,51 @@
+//! What JDK 17 does not have. `make test` runs these on a newer JDK.
+
+use jitvm::jdk::Jdk;
+
+use crate::linkage::hidden_classes;
+use crate::support::{Program, check, jitvm, run};
+
+const FOLDER: &str = "tests/programs/jdk21";
+
+/// JDK 21 has the feature that the source uses only as a preview.
+fn using_feature_of_25(name: &str, source: &str) -> Vec<String> {
+    let file = format!("{}/{name}.java", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&file, source).unwrap();
+    let is_preview = Jdk::locate().unwrap().feature_version == 21;
+    let options = ["--enable-preview", "--source", "21"].into_iter().filter(|_| is_preview);
+    options.map(Into::into).chain([file]).collect()
+}
+
+#[test]
+#[ignore = "needs JDK 21 or 25"]
+fn programs_behave_as_on_java() {
+    for program in Program::all_in(FOLDER) {
+        check(&program, &["-Xint", "--stress=gc"]);
+        check(&program, &["-Xbatch", "-XX:CompileThreshold=500", "--verify-ir"]);
+    }
+}
+
+#[test]
+#[ignore = "needs JDK 21 or 25"]
+fn switches_need_no_method_handles() {
+    let classes = hidden_classes(&Program::named(FOLDER, "PatternSwitches"));
+    assert!(classes.iter().filter(|class| *class == "PatternSwitches$$Switch").count() >= 6);
+    assert!(!classes.iter().any(|class| class.starts_with("java.lang.invoke.LambdaForm")), "{classes:?}");
+}
+
+#[test]
+#[ignore = "needs JDK 21 or 25"]
+fn an_instance_main_has_native_memory_but_cannot_call_c() {
+    let source = "import java.lang.foreign.*;
+        void main() {
+            try (Arena arena = Arena.ofShared()) {
+                MemorySegment segment = arena.allocate(16, 8);
+                segment.set(ValueLayout.JAVA_LONG, 8, 42);
+                System.out.println(segment.get(ValueLayout.JAVA_BYTE, 8));
+            }
+            Linker.nativeLinker();
+        }";
+    let outcome = run(jitvm().args(using_feature_of_25("Foreign", source)));
+    assert_eq!((outcome.status.code(), &*outcome.stdout), (Some(1), "42\n"), "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("the foreign function API"), "{}", outcome.stderr);
+}
