@@ -1,4 +1,5 @@
 import java.lang.reflect.Field;
+// options: --add-exports=java.base/jdk.internal.misc=ALL-UNNAMED
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -17,6 +18,12 @@ public class UnsafeAccess {
 
     static class Lazy {
         static { System.out.println("initialized"); }
+    }
+
+    /** Newer JDKs have these methods only in their internal Unsafe. */
+    static Object onLazy(String method) throws Exception {
+        Class<?> internal = Class.forName("jdk.internal.misc.Unsafe");
+        return internal.getMethod(method, Class.class).invoke(internal.getMethod("getUnsafe").invoke(null), Lazy.class);
     }
 
     public static void main(String[] args) throws Exception {
@@ -61,9 +68,9 @@ public class UnsafeAccess {
         swapped.asLongBuffer().get(longs);
         System.out.println(Arrays.toString(longs) + swapped.getShort(3));
 
-        System.out.println(unsafe.shouldBeInitialized(Lazy.class));
-        unsafe.ensureClassInitialized(Lazy.class);
-        System.out.println(unsafe.shouldBeInitialized(Lazy.class));
+        System.out.println(onLazy("shouldBeInitialized"));
+        onLazy("ensureClassInitialized");
+        System.out.println(onLazy("shouldBeInitialized"));
         for (Class<?> refused : new Class<?>[] {Runnable.class, Number.class, int[].class, int.class, Class.class}) {
             try {
                 unsafe.allocateInstance(refused);
