@@ -49,7 +49,7 @@ lint: rust shellcheck $(PAGE_TOOLS)
 		{ echo "rustfmt or clippy is missing: installing both"; rustup component add rustfmt clippy; }
 	cargo fmt --check
 	cargo clippy --all-targets -- -D warnings
-	for folder in java-samples docs/examples tests/phases benches/programs benches/features $(OLDER_PROGRAMS); do \
+	for folder in java-samples docs/examples tests/phases benches/programs benches/features benches/heap $(OLDER_PROGRAMS); do \
 		$(ON_JDK_17) $(LINT_JAVA) $$folder/*.java || exit; \
 	done
 	$(ON_NEWER_JDK) $(LINT_JAVA) $(NEWER_PROGRAMS)/*.java

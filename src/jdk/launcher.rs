@@ -62,6 +62,7 @@ pub fn launch(jdk: Jdk, options: Options, hooks: Hooks) -> io::Result<Infallible
     if let Some(size) = options.stack_size {
         threads::DEFAULT_STACK_SIZE.store(size, Relaxed);
     }
+    machine::spare_addresses();
     let start = snapshot::create_memory(machine::max_heap(options))?;
     memory::heap().set_stress(options.stress_gc);
     memory::heap().set_processors(machine::processors());

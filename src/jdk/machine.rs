@@ -22,13 +22,24 @@ pub fn max_heap(options: &Options) -> usize {
 
 /// The least of the machine's memory, the container's, and the address space that `ulimit -v` allows.
 fn memory() -> usize {
-    let mut addresses = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
-    // SAFETY: the calls write only to `addresses`.
-    let physical = unsafe {
-        libc::getrlimit(libc::RLIMIT_AS, &mut addresses);
-        libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE)
-    };
-    container_memory().unwrap_or(usize::MAX).min(physical as usize).min(addresses.rlim_cur as usize)
+    // SAFETY: `sysconf` only reads.
+    let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    [container_memory(), address_limit()].into_iter().flatten().fold(physical, usize::min)
+}
+
+fn address_limit() -> Option<usize> {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the call writes only to `limit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    (limit.rlim_cur != libc::RLIM_INFINITY).then_some(limit.rlim_cur as usize)
+}
+
+/// Under `ulimit -v`, keeps `malloc` from reserving 64 MiB for each thread.
+pub fn spare_addresses() {
+    if address_limit().is_some() {
+        // SAFETY: this only sets a parameter.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 2) };
+    }
 }
 
 /// The limit of the container that this process runs in.

@@ -5,6 +5,7 @@
 //! So an owner that takes and releases the lock in a loop wakes one thread at a time, and otherwise runs undisturbed.
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::time::Duration;
 
@@ -35,12 +36,14 @@ pub struct Held {
 pub struct LockStack {
     pub top: Cell<usize>,
     start: Cell<usize>,
+    end: Cell<usize>,
 }
 
 impl LockStack {
     /// The first entry stays null, so that machine code can always read the one below the top.
-    pub(super) fn reset(&self, memory: usize) {
-        self.start.set(memory + size_of::<Held>());
+    pub(super) fn reset(&self, memory: Range<usize>) {
+        self.start.set(memory.start + size_of::<Held>());
+        self.end.set(memory.end);
         self.top.set(self.start.get());
     }
 
@@ -65,6 +68,9 @@ impl LockStack {
 
     #[inline(always)]
     fn push(&self, object: Ref, is_recursive: bool) {
+        if self.top.get() == self.end.get() {
+            fatal(format_args!("a thread has entered {} monitors without leaving them", self.len()));
+        }
         self.top.update(|top| top + size_of::<Held>());
         self.entries()[self.len() - 1].set(Held { object, is_recursive: is_recursive.into() });
     }

@@ -108,6 +108,11 @@ impl Parker {
     }
 }
 
+/// Makes the calling thread's next wait do without a spin.
+pub(super) fn expect_no_answer() {
+    EXPECTS_ANSWER.set(false);
+}
+
 pub(super) fn pause(times: u32) {
     (0..times).for_each(|_| std::hint::spin_loop());
 }

@@ -25,11 +25,15 @@ impl Region {
             Ok(Region { start: start as usize, end: start as usize + bytes })
         }
     }
+
+    pub fn len(&self) -> usize {
+        self.end - self.start
+    }
 }
 
 impl Drop for Region {
     fn drop(&mut self) {
         // SAFETY: the mapping is this region's own, and its thread has ended.
-        unsafe { libc::munmap(self.start as _, self.end - self.start + PAGE) };
+        unsafe { libc::munmap(self.start as _, self.len() + PAGE) };
     }
 }

@@ -29,6 +29,8 @@ const OVERFLOW_ALLOWANCE: usize = 64 << 10;
 /// Deoptimization may push frames past the interpreter stack's limit.
 const INTERPRETER_RESERVE: usize = 8 << 20;
 const HANDLE_BYTES: usize = 16 << 20;
+/// The addresses that a new thread must leave free, so that it is `Thread.start` that fails and not a later `malloc`.
+const HEADROOM: usize = 16 << 20;
 
 /// What machine code reads and writes, through `r15`.
 #[derive(Default)]
@@ -115,11 +117,17 @@ impl Thread {
 
     /// Gives the thread its stacks, in which Java frames may take `size` bytes.
     pub(super) fn reserve_stacks(&self, size: usize) -> io::Result<()> {
-        let regions = [Region::new(size + INTERPRETER_RESERVE)?, Region::new(8 * size)?, Region::new(HANDLE_BYTES)?];
+        let lengths = [size + INTERPRETER_RESERVE, 8 * size, HANDLE_BYTES];
+        let mut regions = self.regions.take();
+        if !regions.iter().map(Region::len).eq(lengths) {
+            regions.clear();
+            let _headroom = Region::new(size + HEADROOM)?;
+            regions = lengths.into_iter().map(Region::new).collect::<io::Result<_>>()?;
+        }
         self.frames.reset(regions[0].start, regions[0].start + size);
-        self.context.locks.reset(regions[1].start);
+        self.context.locks.reset(regions[1].start..regions[1].end);
         self.handles.reset(regions[2].start..regions[2].end);
-        self.regions.replace(regions.into());
+        self.regions.replace(regions);
         Ok(())
     }
 

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 
 use super::exceptions::*;
-use super::known::{self, FieldType, KnownField, KnownMethod};
-use super::parker::Signals;
+use super::known::{self, FieldType, KnownClass, KnownField, KnownMethod};
+use super::parker::{self, Signals};
 use super::thread::NATIVE_RESERVE;
 use super::{Thread, census, monitor, release, safepoint};
 use crate::heap::Ref;
@@ -19,6 +19,8 @@ use crate::heap::Ref;
 /// The address of the [`Thread`] while it is alive.
 static EETOP: KnownField<u64> = KnownField::new(&known::THREAD, "eetop");
 static INTERRUPTED: KnownField<bool> = KnownField::new(&known::THREAD, "interrupted");
+static PARK_BLOCKER: KnownField<Ref> = KnownField::new(&known::THREAD, "parkBlocker");
+static LOCK: KnownClass = KnownClass::new("java/util/concurrent/locks/AbstractOwnableSynchronizer");
 static HOLDER: KnownField<Ref> = KnownField::new(&known::THREAD, "holder");
 pub static STATUS: ThreadField<i32> = ThreadField::new("threadStatus");
 pub static DAEMON: ThreadField<bool> = ThreadField::new("daemon");
@@ -33,6 +35,8 @@ static DISPATCH_UNCAUGHT: KnownMethod =
 pub static DEFAULT_STACK_SIZE: AtomicUsize = AtomicUsize::new(1 << 20);
 const SMALLEST_STACK: usize = 128 << 10;
 const LARGEST_STACK: usize = 1 << 30;
+/// How many of the threads that ended last keep their stacks for those that start next.
+const KEPT_STACKS: usize = 4;
 
 static UNUSED: Mutex<Vec<&'static Thread>> = Mutex::new(Vec::new());
 /// How many started threads keep the VM alive.
@@ -113,8 +117,9 @@ fn detach(thread: &'static Thread) {
     thread.exception.take();
     thread.retire_tlab();
     drop(threads);
-    thread.release_stacks();
-    UNUSED.lock().push(thread);
+    let mut unused = UNUSED.lock();
+    unused.push(thread);
+    unused.iter().nth_back(KEPT_STACKS).inspect(|earlier| earlier.release_stacks());
 }
 
 fn launch<T: Send + 'static>(
@@ -301,6 +306,7 @@ impl Thread {
 
     pub fn sleep(&self, duration: Duration) -> Result<()> {
         let deadline = deadline(Some(duration));
+        parker::expect_no_answer();
         while !self.take_interrupt() {
             if self.await_signal(Status::Sleeping, Signals::INTERRUPT, deadline).is_empty() {
                 return Ok(());
@@ -312,6 +318,9 @@ impl Thread {
     pub fn park(&self, timeout: Option<Duration>) {
         let status = if timeout.is_some() { Status::TimedParked } else { Status::Parked };
         let timeout = if self.is_interrupted() { Some(Duration::ZERO) } else { timeout };
+        if LOCK.is_instance(PARK_BLOCKER.get(self.object())) {
+            parker::expect_no_answer();
+        }
         self.await_signal(status, Signals::PERMIT, deadline(timeout));
     }
 

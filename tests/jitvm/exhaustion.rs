@@ -1,4 +1,5 @@
-//! Running out of memory, threads, descriptors and addresses gives Java's error or a plain message.
+//! Running out of memory, stack, threads, descriptors and addresses gives Java's error or a plain message, and load
+//! gives no wrong answer.
 
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -48,6 +49,13 @@ fn the_stack_may_overflow_anywhere() {
 }
 
 #[test]
+fn threads_race_with_collection_deoptimization_and_unloading() {
+    for options in [&[][..], &["-XX:CompileThreshold=100"], &["--stress=gc,deopt"]] {
+        check(&Program::named("tests/programs/exhaustion", "Churn"), options);
+    }
+}
+
+#[test]
 fn a_thread_too_many_is_an_error() {
     let outcome = run_limited(libc::RLIMIT_AS, 5 << 30, exhaust(&["threads", "100000"]));
     assert_recovers(outcome, "unable to create native thread, intact true");
@@ -61,7 +69,7 @@ fn classes_load_when_no_descriptor_is_left() {
 #[test]
 fn the_default_heap_fits_a_limit_on_addresses() {
     let program = exhaust(&["max-memory"]).with_options(&["-XX:MaxRAMPercentage=10"]);
-    assert_recovers(run_limited(libc::RLIMIT_AS, 5000 << 20, program), "500");
+    assert_recovers(run_limited(libc::RLIMIT_AS, 4000 << 20, program), "400");
 }
 
 #[test]
