@@ -15,7 +15,7 @@ use crate::heap::Ref;
 use crate::interpreter::profile::Event;
 use crate::interpreter::{Position, Resumption, push_resumed_frame};
 use crate::report;
-use crate::runtime::{Root, Slot, Thread};
+use crate::runtime::{Root, Slot, Thread, monitor};
 
 #[derive(Clone, Copy)]
 pub enum Cause {
@@ -160,7 +160,11 @@ impl<'a> Rebuilder<'a> {
     fn push_frames(&self) {
         let stack = &self.thread.context.locks;
         let locks = || self.frames.iter().flat_map(|frame| &frame.locks);
-        stack.restore(locks().filter(|lock| !lock.elided).count(), locks().map(|lock| self.value(lock.object).to()));
+        monitor::restore(
+            self.thread,
+            locks().filter(|lock| !lock.elided).count(),
+            locks().map(|lock| self.value(lock.object).to()),
+        );
 
         let (mut caller, mut locks_below) = (None, stack.len() - locks().count());
         for frame in self.frames {

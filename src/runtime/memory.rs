@@ -249,6 +249,7 @@ impl heap::Roots for AllRoots<'_> {
         for thread in self.threads {
             let own = [&thread.context.object, &thread.exception, &thread.blocked_on];
             own.into_iter().chain(thread.handles.live()).for_each(|cell| update(cell, |value| visit(value)));
+            thread.native_locks.borrow_mut().iter_mut().for_each(&mut *visit);
             thread.context.locks.entries().iter().for_each(|cell| update(cell, |held| visit(&mut held.object)));
             stack::visit_references(thread, self.maps, visit);
         }

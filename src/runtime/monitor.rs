@@ -1,5 +1,6 @@
 //! Monitors. An object's mark has a bit for "locked" and one for "contended"; the owner is the thread that has the
-//! object on its lock stack; and threads that wait queue in a side table, so no object ever needs more room.
+//! object on its lock stack or among its native locks; and threads that wait queue in a side table, so no object ever
+//! needs more room.
 //!
 //! While threads queue to enter, either the "contended" bit is set, or one of them has been woken and will set it again.
 //! So an owner that takes and releases the lock in a loop wakes one thread at a time, and otherwise runs undisturbed.
@@ -10,6 +11,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
+use rustc_hash::FxHashSet;
 
 use super::exceptions::*;
 use super::parker::{Signals, pause};
@@ -82,14 +84,21 @@ impl LockStack {
         removed
     }
 
-    /// Replaces the top `taken` entries with `objects`, among which are all of theirs. No other thread can have the
-    /// rest, whose locks compiled code has elided.
-    pub fn restore(&self, taken: usize, objects: impl Iterator<Item = Ref>) {
-        self.top.update(|top| top - taken * size_of::<Held>());
-        for object in objects {
-            object.mark().fetch_or(LOCKED, Acquire);
-            self.push(object, self.position(object).is_some());
-        }
+    /// Says whether the object stays locked when its outermost entry goes. Answers whether it has one.
+    fn set_outlasted(&self, object: Ref, is_outlasted: bool) -> bool {
+        let outermost = self.entries().iter().find(|held| held.get().object == object);
+        outermost.inspect(|held| held.set(Held { object, is_recursive: is_outlasted.into() })).is_some()
+    }
+}
+
+/// Replaces the top `taken` entries of the lock stack with `objects`, among which are all of theirs. No other thread can
+/// have the rest, whose locks compiled code has elided.
+pub fn restore(thread: &Thread, taken: usize, objects: impl Iterator<Item = Ref>) {
+    let locks = &thread.context.locks;
+    locks.top.update(|top| top - taken * size_of::<Held>());
+    for object in objects {
+        object.mark().fetch_or(LOCKED, Acquire);
+        locks.push(object, is_held(thread, object));
     }
 }
 
@@ -126,7 +135,7 @@ pub fn enter(thread: &Thread, object: Ref) {
     let locks = &thread.context.locks;
     if try_acquire(object) {
         locks.push(object, false);
-    } else if locks.position(object).is_some() {
+    } else if is_held(thread, object) {
         locks.push(object, true);
     } else {
         thread.blocked_on.set(object);
@@ -187,6 +196,33 @@ pub fn exit_if_held(thread: &Thread, object: Ref) -> bool {
     held.is_some()
 }
 
+/// JNI's `MonitorEnter`. Such a lock may outlast any frame, so it stays off the stack, whose entries for the same object
+/// count as recursive meanwhile.
+pub fn enter_natively(thread: &Thread, object: Ref) {
+    enter(thread, object);
+    let locks = &thread.context.locks;
+    let object = locks.remove(locks.len() - 1).object;
+    locks.set_outlasted(object, true);
+    thread.native_locks.borrow_mut().push(object);
+}
+
+/// JNI's `MonitorExit`.
+pub fn exit_natively(thread: &Thread, object: Ref) -> Result<()> {
+    let position = thread.native_locks.borrow().iter().rposition(|&held| held == object);
+    let Some(position) = position else { return not_owner(thread) };
+    let mut native_locks = thread.native_locks.borrow_mut();
+    native_locks.remove(position);
+    if !native_locks.contains(&object) && !thread.context.locks.set_outlasted(object, false) {
+        release(object);
+    }
+    Ok(())
+}
+
+/// For a thread that has no frames left.
+pub fn release_native_locks(thread: &Thread) {
+    FxHashSet::from_iter(thread.native_locks.take()).into_iter().for_each(release);
+}
+
 /// Releases the locks that were taken since the lock stack had `height` entries. Does not collect.
 pub fn exit_down_to(thread: &Thread, height: usize) {
     while let Some(held) = thread.context.locks.entries().get(height..).and_then(<[_]>::last) {
@@ -214,7 +250,7 @@ pub fn wake_contender(object: Ref) {
 }
 
 pub fn is_held(thread: &Thread, object: Ref) -> bool {
-    thread.context.locks.position(object).is_some()
+    thread.context.locks.position(object).is_some() || thread.native_locks.borrow().contains(&object)
 }
 
 fn not_owner(thread: &Thread) -> Result<()> {

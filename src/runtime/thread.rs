@@ -66,6 +66,8 @@ pub struct Thread {
     pub(super) exception: Cell<Ref>,
     /// The object whose monitor the thread waits for.
     pub(super) blocked_on: Cell<Ref>,
+    /// What it has locked through JNI, once for each entry.
+    pub(super) native_locks: RefCell<Vec<Ref>>,
     pub(super) handles: Handles,
     pub(super) parker: Parker,
     /// Whether the thread keeps away from the heap, so that the collector need not wait for it.
@@ -102,6 +104,7 @@ impl Thread {
             patched_returns: RefCell::default(),
             exception: Cell::default(),
             blocked_on: Cell::default(),
+            native_locks: RefCell::default(),
             handles: Handles::default(),
             parker: Parker::default(),
             is_stopped: true.into(),

@@ -64,9 +64,11 @@ impl<'t> ThreadState<'t> {
         };
         let locks = &thread.context.locks;
         let held = if locks.is_empty() { &[] } else { locks.entries() };
+        let native_locks = thread.native_locks.borrow();
         let mut lockers = lockers(&frames, held.len());
         let monitors = (held.iter().rev())
             .map(|held| Monitor { object: observer.handle(held.get().object), frame: lockers.next() })
+            .chain(native_locks.iter().map(|&object| Monitor { object: observer.handle(object), frame: None }))
             .collect();
         Some(ThreadState {
             object: observer.handle(object),

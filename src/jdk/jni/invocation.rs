@@ -76,7 +76,7 @@ extern "C" fn detach(_: usize) -> jint {
     let visitor = if thread.frames.top().is_none() { VISITOR.take() } else { None };
     let Some(visitor) = visitor else { return JNI_ERR };
     thread.running(|| {
-        monitor::exit_down_to(thread, 0);
+        monitor::release_native_locks(thread);
         threads::finish(thread, thread.check_exception());
     });
     visitor.detach();

@@ -71,8 +71,8 @@ fn functions() -> Table {
         RegisterNatives => linking::register,
         UnregisterNatives => linking::unregister,
         IsVirtualThread => |_: &Thread, object: Ref| known::VIRTUAL_THREAD.is_instance(object),
-        MonitorEnter => |thread: &Thread, NonNull(object)| monitor::enter(thread, object),
-        MonitorExit => |thread: &Thread, NonNull(object)| monitor::exit(thread, object),
+        MonitorEnter => |thread: &Thread, NonNull(object)| monitor::enter_natively(thread, object),
+        MonitorExit => |thread: &Thread, NonNull(object)| monitor::exit_natively(thread, object),
 
         DefineClass => classes::define,
         FindClass => classes::find,

@@ -16,6 +16,12 @@ public class Oxide {
         return a + " " + b + " " + c + " " + d + " " + e + " " + f;
     }
 
+    static synchronized void lockForLonger(Object object) {
+        synchronized (object) {
+            lock(object);
+        }
+    }
+
     public static void main(String[] args) {
         System.out.println(relay() + " " + registered(20));
         long[] sum = new long[1];
@@ -29,7 +35,19 @@ public class Oxide {
             }
             held += (Thread.holdsLock(inner) ? 1 : 0) + (Thread.holdsLock(outer) ? 100 : 0);
             unlock(inner);
+            lockForLonger(inner);
+            held += Thread.holdsLock(inner) ? 1 : 0;
+            synchronized (inner) {
+                unlock(inner);
+                inner.notify();
+            }
         }
         System.out.println(held + " " + Thread.holdsLock(inner));
+        Thread other = new Thread(() -> {
+            synchronized (inner) {
+                System.out.println("free again");
+            }
+        });
+        other.start();
     }
 }
