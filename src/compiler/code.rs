@@ -113,6 +113,8 @@ pub enum Value {
     Constant(Constant),
     /// The kind is a stack kind. A reference is in its 32-bit form.
     At(Location, Kind),
+    /// The int there plus a constant.
+    Sum(Location, i32),
     /// An index in [`Site::virtual_objects`].
     Virtual(u32),
 }

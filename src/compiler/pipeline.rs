@@ -40,6 +40,8 @@ const PHASES: &[Phase] = &[
     // After the phases that move guards to a loop's entry, for which a peeled loop has no state.
     Phase::for_loops("peel", Run::OnGraph(loops::peel::run)),
     Phase::optional("conditional-elimination", Run::Again(conditional_elimination::run)),
+    // Before vectorization, for which it turns a field that accumulates into a reduction.
+    Phase::for_loops("shorten-recurrences", Run::OnGraph(loops::recurrences::run)),
     Phase::for_loops("vectorize", Run::WithVectors(loops::vectorize::run)),
     // Remarks are read off the graph here: later phases would only hide what they are about.
     Phase::required("expand-boxes", Run::AfterRemarks(boxes::run)),

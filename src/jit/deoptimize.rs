@@ -153,6 +153,7 @@ impl<'a> Rebuilder<'a> {
             Value::Constant(Constant::Double(bits)) => bits.into(),
             Value::Constant(Constant::Object(object)) => Root::at(object.0).get().into(),
             Value::At(location, kind) => Slot(self.frame.read(location)).narrowed(kind),
+            Value::Sum(location, addend) => (self.frame.read(location) as i32).wrapping_add(addend).into(),
             Value::Virtual(index) => self.objects[index as usize].into(),
         }
     }

@@ -71,6 +71,7 @@ phases! {
     full_unrolling: "FullUnroll", "full-unroll";
     unswitching: "Unswitch", "unswitch";
     peeling: "Peel", "peel";
+    recurrences: "Recurrences", "shorten-recurrences";
     strength_reduction: "StrengthReduction", "strength-reduction";
     conditional_moves: "ConditionalMoves", "conditional-moves";
     barrier_elimination: "BarrierElimination", "barrier-elimination";
@@ -93,6 +94,12 @@ fn vectorization() {
 #[test]
 fn a_lock_that_the_caller_holds_is_not_taken_again() {
     assert_eq!(ir("NestedLocks", &[]).map(|ir| ir.matches("MonitorEnter").count()), [1, 2]);
+}
+
+#[test]
+fn signed_index_checks() {
+    let irs = ir("SignedIndexChecks", &["--disable-phase=vectorize,partial-unroll"]);
+    assert_eq!(irs.map(|ir| ir.contains("Unreached")), [false, true]);
 }
 
 #[test]

@@ -81,7 +81,7 @@ pub enum Step {
     // Effects, which come after all loads. The stop is the first.
     /// Ends the kernel before the earliest round that is in this mask.
     Stop(Vector),
-    /// It `is_rare` if most passes have nothing to store.
+    /// It `is_rare` if passes often have nothing to store.
     Store { to: Elements, value: Vector, mask: Option<Vector>, is_rare: bool },
     /// Lanes without a round keep their value, unless it `is_total`.
     Update { accumulator: Vector, value: Vector, is_total: bool },
@@ -189,6 +189,19 @@ impl Step {
 impl Kernel {
     pub fn has_mask_register(&self, step: Vector) -> bool {
         self.level == Level::Avx512 && self.steps[step].0.is_mask()
+    }
+
+    /// Whether a step is a load that its only user can make itself, as its last operand.
+    pub fn is_foldable_load(&self, load: Vector) -> bool {
+        let (Step::Load(_), own) = self.steps[load] else { return false };
+        let mut users = self.steps.iter().filter(|(step, _)| step.operands().contains(&load));
+        match (users.next(), users.next()) {
+            (Some(&(Step::Binary(_, x, _), _)), None) => x != load && self.lanes << own.size_shift() >= 16,
+            (Some(&(Step::Resize { .. }, kind)), None) => {
+                kind.size_shift() > own.size_shift() && self.lanes << kind.size_shift() >= 16
+            }
+            _ => false,
+        }
     }
 
     /// Gives each step that has a value a register, or answers `None` if there are too few. A step may get the register

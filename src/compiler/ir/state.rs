@@ -1,6 +1,8 @@
 //! Frame states: what the interpreter needs to take over.
 
 use super::{Graph, NodeId, Op, Stamp};
+use crate::classfile::Kind;
+use crate::classfile::arithmetic::BinaryOp;
 use crate::classfile::bytecode::Bci;
 use crate::compiler::abi::RuntimeCall;
 use crate::compiler::code::Resume;
@@ -51,6 +53,17 @@ impl Graph<'_> {
     pub fn operands(&self, node: NodeId) -> &[NodeId] {
         let inputs = self.inputs(node);
         &inputs[..inputs.len() - usize::from(self.op(node).has_state())]
+    }
+
+    /// Splits an int that is a loop's phi plus a constant, as the counter is in the later rounds of an unrolled loop.
+    /// A state can describe it without its being computed. The phi's next value is computed anyway, and replaces it.
+    pub fn as_counter_plus(&self, node: NodeId) -> Option<(NodeId, i32)> {
+        let (phi, addend) = self.as_binary_with(node, BinaryOp::Add).filter(|_| self.kind(node) == Kind::Int)?;
+        let is_counter = self.op(phi) == Op::Phi && self.op(self.input(phi, 0)) == Op::LoopBegin && {
+            let next = self.input(phi, 2);
+            self.as_binary_with(next, BinaryOp::Add).is_some_and(|(x, stride)| x == phi && stride.abs() > addend.abs())
+        };
+        is_counter.then_some((phi, addend as i32))
     }
 
     pub fn view_state(&self, state: NodeId) -> StateView<'_> {

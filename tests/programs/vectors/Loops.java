@@ -68,7 +68,7 @@ public class Loops extends Driver {
         check(() -> { for (int i = from; i < to; i++) ints[i] = ints[i + 1] + ints[i + 2]; }); // vector
         check(() -> { for (int i = from; i < to; i++) ints[i] += otherInts[k]; }); // vector
         check(() -> { for (int i = from; i < to; i++) { ints[i] = i; otherInts[i + k] += ints[i]; } }); // vector
-        check(() -> { for (int i = from; i < to; i++) ints[i + 1] += ints[i]; }); // what the one before has stored
+        check(() -> { for (int i = from; i < to; i++) ints[i + 2] += ints[i]; }); // what the one before has stored
         check(() -> { for (int i = from; i < to; i++) ints[i] = otherInts[to - i]; }); // up one array and down another
     }
 
@@ -82,7 +82,7 @@ public class Loops extends Driver {
         check(() -> { for (int i = from; i < to; i++) flags[i] = (ints[i] & 4) != 0 ^ flags[i]; }); // vector
         check(() -> { for (int i = from; i < to; i++) if (flags[i]) ints[i] = otherInts[i + k]; }); // vector
         check(() -> { for (int i = from; i < to; i++) if (shorts[i] != 0) ints[i] /= shorts[i]; }); // vector
-        check(() -> { for (int i = from; i < to; i++) if (chars[i] < 300) note(i); else ints[i]++; }); // vector
+        check(() -> { for (int i = from; i < to; i++) if (chars[i] == 0) note(i); else ints[i]++; }); // vector
         check(() -> { for (int i = from; i < to; i++) if (flags[i]) note(i); }); // a field
     }
 
@@ -102,6 +102,8 @@ public class Loops extends Driver {
         check(() -> { int s = k; for (int i = from; i < to; i++) s = (s << 5) + s + bytes[i]; note(s); }); // vector
         check(() -> { long s = k; for (int i = from; i < to; i++) s = (s + ints[i]) * 1000003; note(s); }); // vector
         check(() -> { long s = 0; for (long i = from; i < to; i++) s += i * i ^ i; note(s); }); // vector
+        check(() -> { for (int i = from; i < to; i++) note(ints[i]); }); // vector
+        check(() -> { for (int i = from; bytes[i] != STOP; i++) note(bytes[i]); }); // vector
         check(() -> { int s = 0; for (int i = from; i < to; i++) s = s * 31 ^ ints[i]; note(s); }); // one before has computed
         check(() -> { int s = 0; for (int i = from; i < to; i++) ints[i] = s += ints[i]; }); // one before has computed
         check(() -> { double s = 0; for (int i = from; i < to; i++) s += doubles[i]; note(s); }); // must keep its order

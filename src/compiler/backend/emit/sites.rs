@@ -124,6 +124,9 @@ impl Emitter<'_> {
                 let index = virtual_states.iter().position(|&state| graph.input(state, 0) == node);
                 Value::Virtual(index.expect("the innermost state describes every virtual object") as u32)
             }
+            _ if let Some((counter, addend)) = graph.as_counter_plus(node) => {
+                Value::Sum(self.sites.locations[counter], addend)
+            }
             Some(_) => Value::At(self.sites.locations[node], graph.kind(node)),
         }
     }

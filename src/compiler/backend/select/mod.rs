@@ -344,6 +344,7 @@ impl Selector<'_> {
 
     fn name_in_state(&mut self, nodes: &[NodeId]) {
         for node in nodes.iter().filter_map(|node| node.some()) {
+            let node = self.graph.as_counter_plus(node).map_or(node, |(counter, _)| counter);
             let is_new = std::mem::replace(&mut self.named_by[node], self.node) != self.node;
             if is_new && !matches!(self.graph.op(node), ir::Op::Constant(_) | ir::Op::VirtualObject(_)) {
                 let value = self.value(node);

@@ -1,5 +1,7 @@
 //! Induction variables: values that change by the same amount on each round. All arithmetic here wraps, as Java's does.
 
+use smallvec::SmallVec;
+
 use super::{LoopView, floats, rebuild};
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp::{Add, Mul, Shl, Sub};
@@ -7,6 +9,27 @@ use crate::compiler::ir::{Graph, Inputs, NodeId, Op, UnaryOp};
 
 /// Larger expressions are not indices, and sharing could make a walk over them exponential.
 const DEEPEST: u32 = 6;
+
+/// `x - y`, if both are sums of the same ints apart from small constants.
+pub(super) fn distance(graph: &Graph, x: NodeId, y: NodeId) -> Option<i64> {
+    const FARTHEST: i32 = 1 << 20;
+    let (mut terms, mut constant) = (SmallVec::<(NodeId, i32), 8>::new(), 0i32);
+    let mut pending = SmallVec::<_, 8>::from([(x, 1, DEEPEST), (y, -1, DEEPEST)]);
+    while let Some((node, sign, depth)) = pending.pop() {
+        match (graph.op(node), graph.inputs(node)) {
+            _ if let Some(value) = graph.as_integer(node) => {
+                constant = constant.wrapping_add((value as i32).wrapping_mul(sign))
+            }
+            (Op::Binary(op @ (Add | Sub)), &[a, b]) if depth > 0 => {
+                pending.extend([(a, sign, depth - 1), (b, if op == Sub { -sign } else { sign }, depth - 1)])
+            }
+            _ => terms.push((node, sign)),
+        }
+    }
+    terms.sort_unstable();
+    let all_cancel = terms.chunk_by(|a, b| a.0 == b.0).all(|same| same.iter().map(|term| term.1).sum::<i32>() == 0);
+    (all_cancel && (-FARTHEST..FARTHEST).contains(&constant)).then_some(constant.into())
+}
 
 impl LoopView<'_> {
     /// The invariant amount that each back edge adds to a phi of the header.

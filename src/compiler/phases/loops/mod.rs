@@ -7,6 +7,7 @@ pub mod hoist;
 mod induction;
 pub mod peel;
 pub mod range_checks;
+pub mod recurrences;
 pub mod strength;
 pub mod unroll;
 pub mod unswitch;
@@ -37,15 +38,33 @@ fn find_loops(graph: &Graph) -> Option<(Cfg, impl Iterator<Item = LoopId> + use<
     Some((cfg, ids))
 }
 
-/// Lets `transform` restructure loops, each at most once. It answers whether it has, which outdates the blocks.
-fn restructure_each(graph: &mut Graph, mut transform: impl FnMut(&mut Graph, &mut LoopView) -> bool) {
+/// Whether the loop is run often enough for larger code to pay.
+fn is_hot(cfg: &Cfg, id: LoopId) -> bool {
+    cfg[cfg[id].header].frequency >= 1.0
+}
+
+fn is_innermost(cfg: &Cfg, id: LoopId) -> bool {
+    cfg[id].blocks().all(|block| cfg[block].in_loop == Some(id))
+}
+
+fn is_hot_and_innermost(cfg: &Cfg, id: LoopId) -> bool {
+    is_hot(cfg, id) && is_innermost(cfg, id)
+}
+
+/// Lets `transform` restructure the wanted loops, each at most once. It answers whether it has, which outdates the
+/// blocks.
+fn restructure_each(
+    graph: &mut Graph,
+    is_wanted: fn(&Cfg, LoopId) -> bool,
+    mut transform: impl FnMut(&mut Graph, &mut LoopView) -> bool,
+) {
     // Each change costs a new analysis of the whole graph, so there is a limit to keep the time linear.
     const MOST_CHANGES: usize = 16;
     let (first_new, mut seen) = (graph.id_limit(), FxHashSet::default());
     let mut change_one = || {
         let (cfg, ids) = find_loops(graph)?;
-        let mut ids =
-            ids.filter(|&id| cfg[cfg[id].header].begin.index() < first_new && seen.insert(cfg[cfg[id].header].begin));
+        let mut is_new = |begin: NodeId| begin.index() < first_new && seen.insert(begin);
+        let mut ids = ids.filter(|&id| is_wanted(&cfg, id) && is_new(cfg[cfg[id].header].begin));
         ids.any(|id| {
             let mut view = LoopView::new(graph, &cfg, id);
             graph.origin = graph.position(view.begin);
@@ -87,17 +106,8 @@ impl<'c> LoopView<'c> {
         varies
     }
 
-    fn is_innermost(&self) -> bool {
-        self.natural.blocks().all(|block| self.cfg[block].in_loop == Some(self.id))
-    }
-
     fn entry_frequency(&self) -> f32 {
         self.cfg[self.cfg[self.natural.header].predecessors[0]].frequency
-    }
-
-    /// Whether the loop is run often enough for larger code to pay.
-    fn is_hot(&self) -> bool {
-        self.cfg[self.natural.header].frequency >= 1.0
     }
 
     /// Whether each round that reaches a back edge passes this block.

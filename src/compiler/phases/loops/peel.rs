@@ -2,16 +2,15 @@
 //! elimination then drops the guards that the first round has passed, and a "first time" flag becomes a constant.
 
 use super::copy::Omit;
-use super::{LoopView, restructure_each};
+use super::{LoopView, is_hot_and_innermost, restructure_each};
 use crate::compiler::ir::{Builder, Graph, NodeId, Op};
 
 const LARGEST_BODY: usize = 80;
 const FEWEST_ROUNDS: f32 = 4.0;
 
 pub fn run(graph: &mut Graph) {
-    restructure_each(graph, |graph, view| {
-        let is_candidate = view.is_hot() && view.is_innermost() && view.natural.iterations >= FEWEST_ROUNDS;
-        let pays = is_candidate
+    restructure_each(graph, is_hot_and_innermost, |graph, view| {
+        let pays = view.natural.iterations >= FEWEST_ROUNDS
             && (has_invariant_guard(graph, view) || has_flag(graph, view))
             && view.size(graph) <= LARGEST_BODY;
         if pays {

@@ -2,11 +2,12 @@
 //!
 //! An index that changes by the same step on each round is in range on all of them if it is on the first and the last,
 //! so two guards before the loop replace the one in it. They deoptimize where the loop might have left early, and
-//! that failure is recorded for the one check. The counter's stamp is narrowed on the way, and a short loop loses its
+//! that failure is recorded for the one check. The same goes for the signed comparisons with which the library checks
+//! an index. The counter's stamp is narrowed on the way, and a short loop loses its
 //! poll. Runs after [`hoist`](super::hoist), which makes array lengths invariant.
 
 use super::counted::{Bound, Counted};
-use super::{LoopView, find_loops, hoisted_trap};
+use super::{LoopView, find_loops, hoisted_trap, is_innermost};
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp::{Add, Mul};
 use crate::compiler::code::{DeoptReason, Trap};
@@ -61,7 +62,7 @@ fn analyze(graph: &mut Graph, view: &mut LoopView) -> Option<Predicates> {
     }
     // An allocation without a state cannot collect, and counts on a poll to follow.
     let allocates = view.body.iter().any(|&(node, _)| graph.makes_object(node));
-    if is_short && view.is_innermost() && !allocates && !view.has_calls(graph) {
+    if is_short && is_innermost(view.cfg, view.id) && !allocates && !view.has_calls(graph) {
         view.body
             .iter()
             .filter(|&&(node, _)| graph.op(node) == Op::Poll)
@@ -85,8 +86,8 @@ fn rule_out_overflow(graph: &mut Graph, counted: &Counted, entry: NodeId, state:
     })
 }
 
-/// Removes a node if it is a range check that the loop's test implies, or that can be added to `checks`. Answers
-/// whether its index is known to move, so that the array's length bounds the rounds.
+/// Removes a node if it is a guard on an index that the loop's test implies, or that can be added to `checks`. Answers
+/// whether the index is known to move within an array, whose length then bounds the rounds.
 fn eliminate(
     graph: &mut Graph,
     view: &mut LoopView,
@@ -94,18 +95,22 @@ fn eliminate(
     guard: NodeId,
     checks: Option<&mut Vec<(Test, Trap)>>,
 ) -> Option<bool> {
-    let Op::Guard { expected: true, trap } = graph.op(guard) else { return None };
+    let Op::Guard { expected, trap } = graph.op(guard) else { return None };
     let condition = graph.input(guard, 0);
-    let (Op::Compare(Comparison::Below), &[index, length]) = (graph.op(condition), graph.inputs(condition)) else {
-        return None;
-    };
-    if graph.kind(index) != Kind::Int || graph.integer_stamp(length).min < 0 || view.varies(graph, length) {
+    let (Op::Compare(comparison), &[x, y]) = (graph.op(condition), graph.inputs(condition)) else { return None };
+    let (index, length) = if view.varies(graph, y) { (y, x) } else { (x, y) };
+    let is_upper_bound = expected && index == x;
+    let is_range_check = comparison == Comparison::Below && is_upper_bound && graph.integer_stamp(length).min >= 0;
+    if !(is_range_check || comparison == Comparison::Less)
+        || graph.kind(index) != Kind::Int
+        || view.varies(graph, length)
+    {
         return None;
     }
     let (step, first) = (view.step(graph, index)?, view.first(graph, index));
     let is_tested =
         (index, length) == (counted.tested, counted.limit) && counted.stride > 0 && counted.bound != Bound::UpTo;
-    if !(is_tested && graph.integer_stamp(first).min >= 0) {
+    if !(is_tested && is_upper_bound && graph.integer_stamp(first).min >= 0) {
         let (checks, trap) = (checks?, hoisted_trap(graph, trap)?);
         let distance = counted.distance(graph);
         let rounds = counted.later_rounds(graph, distance);
@@ -118,17 +123,31 @@ fn eliminate(
         } else {
             graph.compare_with(Comparison::Below, distance, 1 << 31)
         };
-        let tests = [
-            is_near,
-            graph.compare(Comparison::Below, first, length),
-            graph.compare(Comparison::Below, last, wide_length),
-        ];
+        let passes = |graph: &mut Graph, value, bound| {
+            let test = if index == x {
+                graph.compare(comparison, value, bound)
+            } else {
+                graph.compare(comparison, bound, value)
+            };
+            if expected { test } else { !test }
+        };
+        let stays_int = if is_range_check {
+            graph.truth(true)
+        } else {
+            let above_least = graph.binary_with(Add, last, 1 << 31);
+            graph.compare_with(Comparison::Below, above_least, 1 << 32)
+        };
+        let tests = [is_near, stays_int, passes(graph, first, length), passes(graph, last, wide_length)];
         tests.iter().all(|&test| graph.known(test) != Some(false)).then_some(())?;
         checks.extend(tests.map(|test| (test, trap)));
     }
-    graph.note(graph.position(guard), Finding::RangeCheckHoisted);
+    if is_range_check {
+        graph.note(graph.position(guard), Finding::RangeCheckHoisted);
+    }
     graph.retire(guard);
-    Some(!graph.integer_stamp(step).contains(0))
+    let steps = graph.integer_stamp(step);
+    let rises_to_length = is_upper_bound && steps.min > 0 && graph.op(length) == Op::ArrayLength;
+    Some(is_range_check && !steps.contains(0) || rises_to_length)
 }
 
 fn insert(graph: &mut Graph, predicates: &Predicates) {

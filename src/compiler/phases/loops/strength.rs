@@ -1,21 +1,23 @@
 //! Strength reduction: a product of an induction variable and an invariant becomes an induction variable of its own,
-//! which takes an addition on each round.
+//! which takes an addition on each round. An invariant index is scaled before the loop.
 
-use super::{LoopView, find_loops};
-use crate::classfile::arithmetic::BinaryOp::{Add, Mul};
-use crate::compiler::ir::{Graph, Inputs, NodeId, Op};
+use super::{LoopView, find_loops, is_hot_and_innermost};
+use crate::classfile::Kind;
+use crate::classfile::arithmetic::BinaryOp::{Add, Mul, Shl};
+use crate::compiler::ir::{Access, Alias, Graph, Inputs, NodeId, Op};
 
 /// Each new variable takes a register for the whole loop.
 const MOST_PHIS: usize = 5;
 
 pub fn run(graph: &mut Graph) {
     let Some((cfg, loops)) = find_loops(graph) else { return };
-    for id in loops {
+    for id in loops.filter(|&id| is_hot_and_innermost(&cfg, id)) {
         let mut view = LoopView::new(graph, &cfg, id);
         let phis = view.phis(graph);
-        if !view.is_hot() || !view.is_innermost() || view.has_calls(graph) {
+        if view.has_calls(graph) {
             continue;
         }
+        scale_columns(graph, &mut view);
         // Not those after the loop, whose other factor may not exist before it.
         let is_product =
             |&node: &NodeId| graph.op(node) == Op::Binary(Mul) && graph.inputs(node).iter().any(|x| phis.contains(x));
@@ -29,6 +31,27 @@ pub fn run(graph: &mut Graph) {
             let next = graph.binary(Add, phi, step);
             (0..back_edges).for_each(|_| graph.push_input(phi, next));
             graph.replace(product, phi);
+        }
+    }
+}
+
+/// An address can scale one register. In `rows[i][column]` the column is scaled once before the loop, which leaves the
+/// scale free to uncompress each row's reference.
+fn scale_columns(graph: &mut Graph, view: &mut LoopView) {
+    for (load, _) in view.body.clone() {
+        if let (Op::Load(access @ Access { scale: 1.., .. }), &[row, column, _]) = (graph.op(load), graph.inputs(load))
+            && access == Access::element(access.kind)
+            && graph.kind(column) == Kind::Int
+            && graph.as_integer(column).is_none()
+            && !view.varies(graph, column)
+            && view.varies(graph, row)
+            && graph.uses(row).iter().filter(|&&user| matches!(graph.op(user), Op::Load(_) | Op::Store(_))).count() == 1
+        {
+            let column = graph.value(Op::ZeroExtend, &[column]);
+            let offset = graph.binary_with(Shl, column, access.scale.into());
+            // Its index can no longer be compared with those of other elements.
+            graph.set_op(load, Op::Load(Access { scale: 0, alias: Alias::Any, ..access }));
+            graph.set_input(load, 1, offset);
         }
     }
 }

@@ -6,7 +6,7 @@
 
 use super::copy::Omit;
 use super::counted::Counted;
-use super::{LoopView, restructure_each};
+use super::{LoopView, is_hot, is_hot_and_innermost, restructure_each};
 use crate::classfile::arithmetic::BinaryOp::Add;
 use crate::compiler::ir::{Builder, Graph, IntegerStamp, NodeId, Op};
 
@@ -19,13 +19,18 @@ const LARGEST_FACTOR: usize = 4;
 const FEWEST_FAST_ROUNDS: f32 = 4.0;
 
 pub fn fully(graph: &mut Graph) {
-    restructure_each(graph, |graph, view| unroll_fully(graph, view).is_some())
+    restructure_each(graph, |_, _| true, |graph, view| unroll_fully(graph, view).is_some())
 }
 
 fn unroll_fully(graph: &mut Graph, view: &mut LoopView) -> Option<()> {
     let counted = view.counted(graph)?;
     let count = counted.constant_rounds(graph).filter(|&count| count <= MOST_FULL_ROUNDS)? as usize;
-    (count <= 1 || view.is_hot() && count * view.size(graph) <= FULL_BUDGET).then_some(())?;
+    // Around a long loop, the rounds of this one cost next to nothing.
+    let cfg = view.cfg;
+    let is_around_long_loop =
+        || cfg.loops.iter().any(|inner| inner.parent == Some(view.id) && inner.iterations > MOST_FULL_ROUNDS as f32);
+    (count <= 1 || is_hot(cfg, view.id) && !is_around_long_loop() && count * view.size(graph) <= FULL_BUDGET)
+        .then_some(())?;
 
     let mut values = view.entry_values(graph);
     let mut builder = Builder::before(graph, view.entry(graph));
@@ -43,11 +48,11 @@ fn unroll_fully(graph: &mut Graph, view: &mut LoopView) -> Option<()> {
 }
 
 pub fn partially(graph: &mut Graph) {
-    restructure_each(graph, |graph, view| unroll_partially(graph, view).is_some())
+    restructure_each(graph, is_hot_and_innermost, |graph, view| unroll_partially(graph, view).is_some())
 }
 
 fn unroll_partially(graph: &mut Graph, view: &mut LoopView) -> Option<()> {
-    (view.is_hot() && view.is_innermost() && view.exits().count() == 1 && !view.has_calls(graph)).then_some(())?;
+    (view.exits().count() == 1 && !view.has_calls(graph)).then_some(())?;
     let counted = view.counted(graph)?;
     let affordable = (PARTIAL_BUDGET / view.size(graph)).min((view.natural.iterations / FEWEST_FAST_ROUNDS) as usize);
     let factor = 1 << affordable.min(LARGEST_FACTOR).checked_ilog2().filter(|&power| power > 0)?;

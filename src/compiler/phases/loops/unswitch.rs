@@ -2,18 +2,18 @@
 //! them. Runs after [`hoist`](super::hoist), which makes conditions on fields invariant.
 
 use super::copy::Omit;
-use super::{LoopView, restructure_each};
+use super::{LoopView, is_hot_and_innermost, restructure_each};
 use crate::compiler::ir::{Builder, Graph, NodeId, Op};
 
 const LARGEST_BODY: usize = 100;
 const FEWEST_ROUNDS: f32 = 8.0;
 
 pub fn run(graph: &mut Graph) {
-    restructure_each(graph, |graph, view| unswitch(graph, view).is_some())
+    restructure_each(graph, is_hot_and_innermost, |graph, view| unswitch(graph, view).is_some())
 }
 
 fn unswitch(graph: &mut Graph, view: &mut LoopView) -> Option<()> {
-    (view.is_hot() && view.is_innermost() && !view.has_calls(graph)).then_some(())?;
+    (!view.has_calls(graph)).then_some(())?;
     let (cfg, often) = (view.cfg, FEWEST_ROUNDS * view.entry_frequency());
     let mut splits = view.natural.blocks().filter(|&block| cfg[block].frequency >= often).map(|block| cfg[block].end);
     let split = splits.find(|&split| graph.op(split) == Op::If && !view.varies(graph, graph.input(split, 0)))?;

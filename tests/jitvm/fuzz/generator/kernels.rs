@@ -102,12 +102,16 @@ impl Generator {
         let mut targets = Vec::new();
         for _ in 0..self.pick(&[1, 1, 2]) {
             if self.one_in(2) {
-                let (element, array, of) = self.pick(&elements);
+                let (mut element, array, of) = self.pick(&elements);
+                if self.one_in(4) {
+                    let index = self.pick(&[format!("{i} + 1"), format!("{i} + 2"), "20".into()]);
+                    element = format!("{array}[{index}]");
+                }
                 results.push(format!("java.util.Arrays.hashCode({array})"));
                 targets.push((of, self.pick(STORES).replace("{}", &element)));
             } else {
                 let of = self.pick(&[main, Int, Long]);
-                let total = local(self, "v", of, "$k");
+                let total = if self.one_in(4) { self.static_field(of, true) } else { local(self, "v", of, "$k") };
                 results.push(of.digest(&total));
                 targets.push((of, self.pick(REDUCTIONS).replace("{}", &total)));
             }
@@ -121,6 +125,8 @@ impl Generator {
                 format!("{element} == {late}"),
                 format!("{i} == round + 20 && $X $c $X"),
                 "$X == $X".into(),
+                format!("{i} + 3 $c ($r ? $I : 200)"),
+                format!("{i} * ($r ? 1 << 25 : 3) < -1"),
             ]);
             let interruption = self.pick(INTERRUPTIONS).replace("{}", &condition);
             targets.insert(self.random.usize(..=targets.len()), (of, interruption));

@@ -17,6 +17,8 @@ use crate::compiler::ir::kernel::{Kernel, Step, Vector};
 
 /// With AVX-512, the lanes that have a round. Every other mask is within it.
 const ACTIVE: Register = Register::K1;
+/// In a long loop with a kernel this small, the test is a good part of the work.
+const MOST_PAIRED_STEPS: usize = 12;
 
 struct VectorLoop<'a> {
     asm: &'a mut Assembler,
@@ -33,6 +35,8 @@ struct VectorLoop<'a> {
     /// Where a pass goes with its stop's bits in `scratch`.
     stopped: Label,
     is_partial: bool,
+    /// From `position` to the lowest lane. It is 0 except where passes come in pairs.
+    ahead: i32,
 }
 
 impl Emitter<'_> {
@@ -41,7 +45,20 @@ impl Emitter<'_> {
         let results = results.iter().map(|&result| self.gpr(result)).collect();
         let ([position, last, count, scratch], stopped) = (registers.map(|id| self.gpr(id)), self.asm.label());
         let asm = &mut self.asm;
-        VectorLoop { asm, kernel, inputs, results, position, last, count, scratch, stopped, is_partial: false }.emit();
+        VectorLoop {
+            asm,
+            kernel,
+            inputs,
+            results,
+            position,
+            last,
+            count,
+            scratch,
+            stopped,
+            is_partial: false,
+            ahead: 0,
+        }
+        .emit();
     }
 }
 
@@ -67,9 +84,14 @@ impl VectorLoop<'_> {
         }
 
         self.asm.bind(again);
+        self.prepare_full_passes();
+        let needs_position = |&(step, _): &(Step, _)| matches!(step, Step::Position | Step::Stop(_));
+        if kernel.aligned.is_some() && kernel.epilogue <= MOST_PAIRED_STEPS && !kernel.steps.iter().any(needs_position)
+        {
+            self.pairs_of_passes(lanes, fits);
+        }
         self.asm.alu(Alu::Cmp, Qword, self.position, self.last);
         self.asm.jump_if(fits.negated(), rest);
-        self.prepare_full_passes();
         self.asm.align(32, 24);
         self.asm.bind(top);
         self.pass((kernel.lanes as i32).into());
@@ -116,6 +138,25 @@ impl VectorLoop<'_> {
         if !self.kernel.descends {
             self.asm.alu(Alu::Add, Qword, self.position, count);
         }
+    }
+
+    /// Meanwhile `position` is a pass ahead, so that the usual test says whether two fit.
+    fn pairs_of_passes(&mut self, lanes: i32, fits: Condition) {
+        let [top, test] = [(); 2].map(|()| self.asm.label());
+        self.asm.alu(Alu::Add, Qword, self.position, lanes);
+        self.asm.jump(test);
+        self.asm.align(32, 31);
+        self.asm.bind(top);
+        for ahead in if self.kernel.descends { [0, lanes] } else { [-lanes, 0] } {
+            self.ahead = ahead;
+            self.steps(0..self.kernel.epilogue, |step| !step.is_before_loop());
+        }
+        self.ahead = 0;
+        self.asm.alu(Alu::Add, Qword, self.position, 2 * lanes);
+        self.asm.bind(test);
+        self.asm.alu(Alu::Cmp, Qword, self.position, self.last);
+        self.asm.jump_if(fits, top);
+        self.asm.alu(Alu::Sub, Qword, self.position, lanes);
     }
 
     fn prepare_full_passes(&mut self) {
@@ -179,7 +220,7 @@ impl VectorLoop<'_> {
         let (step, kind) = self.kernel.steps[step];
         let elements = step.elements().expect("the step is a load or a store");
         let Operand::General(base) = self.inputs[elements.input] else { unreachable!("an address has a register") };
-        base.at(elements.offset).indexed(self.position, kind.size_shift() as u8)
+        base.at(elements.offset + (self.ahead << kind.size_shift())).indexed(self.position, kind.size_shift() as u8)
     }
 }
 

@@ -93,11 +93,12 @@ impl VectorLoop<'_> {
             Step::Power(factor) => self.powers(index, factor, 0),
             Step::Weights(factor) => self.powers(index, factor, 1),
             Step::Position => self.broadcast(index, self.position.into()),
+            Step::Load(_) if self.is_folded(index) => {}
             Step::Load(_) => self.load(index),
             Step::Store { value, mask: None, .. } => self.store(index, value),
             Step::Store { value, mask: Some(mask), is_rare, .. } => self.store_if(index, value, mask, is_rare),
             Step::Unary(op, x) => self.unary(op, kind, to, self.register(x)),
-            Step::Binary(op, x, y) => self.op(binary(op, kind), &[to, self.register(x), self.register(y)]),
+            Step::Binary(op, x, y) => self.op(binary(op, kind), &[to, self.register(x), self.source(y)]),
             Step::Shift(op, x, count) => {
                 let mnemonics = match op {
                     Lanewise::Shl => [INVALID, Vpsllw, Vpslld, Vpsllq],
@@ -188,6 +189,14 @@ impl VectorLoop<'_> {
         }
     }
 
+    fn is_folded(&self, step: Vector) -> bool {
+        !self.is_partial && self.kernel.is_foldable_load(step)
+    }
+
+    fn source(&self, step: Vector) -> Operand {
+        if self.is_folded(step) { self.memory(step).into() } else { self.register(step) }
+    }
+
     /// The scratch register, in the size of this step's.
     pub(super) fn spare(&self, step: Vector) -> Operand {
         sized(self.kernel.level.scratch(), self.bytes(step))
@@ -252,7 +261,7 @@ impl VectorLoop<'_> {
 
     fn resize(&mut self, step: Vector, value: Vector, is_signed: bool) {
         let ([to, from], operands) =
-            ([step, value].map(|step| self.kernel.steps[step].1), [self.register(step), self.register(value)]);
+            ([step, value].map(|step| self.kernel.steps[step].1), [self.register(step), self.source(value)]);
         if from.size_shift() < to.size_shift() {
             return self.op(resizing(from, to)[usize::from(!is_signed)], &operands);
         }

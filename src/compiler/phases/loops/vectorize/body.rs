@@ -6,9 +6,9 @@
 use super::Outcome;
 use super::rounds::Limit;
 use crate::classfile::Kind;
-use crate::classfile::arithmetic::BinaryOp;
 use crate::compiler::abi::ARRAY_BASE_OFFSET;
 use crate::compiler::ir::{Access, Alias, BlockId, Cfg, Graph, NodeId, Op, Test};
+use crate::compiler::phases::loops::induction::distance;
 use crate::compiler::phases::loops::{LoopView, is_call};
 
 /// A load or a store of an array element.
@@ -24,12 +24,15 @@ pub(super) struct Element {
     pub is_store: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Body {
     /// In order, from the header to the one block that leads back to it.
     pub blocks: Vec<BlockId>,
     /// Whether some blocks of the loop are left out.
     pub is_partial: bool,
     pub elements: Vec<Element>,
+    /// The stores that each round makes to one and the same field. Only the last of a kernel's rounds needs to.
+    pub field_stores: Vec<NodeId>,
     /// The tests whose first failure can be computed before the loop.
     pub limits: Vec<Limit>,
     /// The other tests that a round must pass, if it reaches their block.
@@ -47,9 +50,8 @@ impl Body {
             let is_reached = cfg[block].predecessors.iter().any(|way| blocks.contains(way));
             blocks.extend((is_reached && cfg[block].frequency >= least_share * cfg[header].frequency).then_some(block));
         }
-        let (is_partial, elements, limits, stops) =
-            (blocks.len() < view.natural.blocks().count(), Vec::new(), Vec::new(), Vec::new());
-        let mut body = Body { blocks, is_partial, elements, limits, stops, polls: false, descends: false };
+        let is_partial = blocks.len() < view.natural.blocks().count();
+        let mut body = Body { blocks, is_partial, ..Body::default() };
         // A call comes first among the reasons, as it keeps loads in the loop too.
         if view.body.iter().any(|&(node, block)| is_call(graph.op(node)) && body.covers(block)) {
             return Err("it has a call");
@@ -106,6 +108,9 @@ impl Body {
                 [false, false] => return Err("most of its rounds take one rare path or another"),
                 [stays_if, _] => self.add_test(graph, view, block, Test::that(graph.input(node, 0), stays_if)),
             },
+            Op::Store(_) if self.is_on_every_round(view, block) && stored_variable(graph, view, node).is_some() => {
+                self.field_stores.push(node)
+            }
             Op::Load(access) | Op::Store(access) => self.elements.push(element(graph, view, node, block, access)?),
             Op::Switch(_) => return Err("it has a switch"),
             _ if graph.makes_object(node) => return Err("it allocates"),
@@ -135,6 +140,16 @@ impl Body {
     }
 }
 
+/// The phi whose next value a store puts in an invariant field.
+pub(super) fn stored_variable(graph: &Graph, view: &mut LoopView, store: NodeId) -> Option<NodeId> {
+    let (Op::Store(access), &[base, index, anchor, value]) = (graph.op(store), graph.inputs(store)) else {
+        return None;
+    };
+    let is_field = matches!(access.alias, Alias::Field(_)) && !access.is_ordered && graph.is_integer(value);
+    (is_field && [base, index, anchor].into_iter().all(|input| !view.varies(graph, input))).then_some(())?;
+    graph.phis(view.begin).find(|&phi| graph.inputs(phi)[2..].iter().all(|&next| next == value))
+}
+
 fn element(graph: &mut Graph, view: &mut LoopView, node: NodeId, block: BlockId, access: Access) -> Outcome<Element> {
     let (array, index, is_store) = (graph.input(node, 0), graph.input(node, 1), graph.op(node) != Op::Load(access));
     let is_element = matches!(access.alias, Alias::Array(_))
@@ -159,16 +174,9 @@ fn element(graph: &mut Graph, view: &mut LoopView, node: NodeId, block: BlockId,
 }
 
 impl Element {
-    /// The index as a node plus a small constant.
-    fn split_index(&self, graph: &Graph) -> (NodeId, i64) {
-        let sum = graph.as_binary_with(self.index, BinaryOp::Add);
-        sum.filter(|&(_, constant)| constant.abs() < 1 << 20).unwrap_or((self.index, 0))
-    }
-
     /// How much greater the index is than the other's, if that is a constant.
     pub fn distance_from(&self, other: &Element, graph: &Graph) -> Option<i64> {
-        let ((own, ahead), (others, behind)) = (self.split_index(graph), other.split_index(graph));
-        (own == others).then_some(ahead - behind)
+        distance(graph, self.index, other.index)
     }
 
     /// Whether both are known to see the same array, with elements of the same size.

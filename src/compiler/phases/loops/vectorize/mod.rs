@@ -19,7 +19,7 @@ use rounds::{Overlap, UNLIMITED};
 use steps::Input;
 use translator::Translation;
 
-use super::{LoopView, restructure_each};
+use super::{LoopView, is_hot_and_innermost, restructure_each};
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp::{Add, Mul};
 use crate::compiler::ir::kernel::{Level, Step};
@@ -30,11 +30,14 @@ type Outcome<T> = Result<T, &'static str>;
 
 /// With fewer rounds for each entry, setting up costs more than it saves.
 const FEWEST_ROUNDS: f32 = 8.0;
+/// A kernel within the scalar loop runs if it can make this many.
+const FEWEST_IN_LOOP: u32 = 3;
 const TOO_SHORT: &str = "it makes too few rounds each time";
 /// The kernel may be left and entered again on this share of the rounds.
 const RARE_SHARE: f32 = 1.0 / 48.0;
 /// How many rounds a kernel that no array bounds may make between polls.
 const ROUNDS_PER_POLL: i64 = 1 << 16;
+const LIKELY: f32 = 0.95;
 
 struct Plan {
     body: Body,
@@ -43,9 +46,9 @@ struct Plan {
 }
 
 pub fn run(graph: &mut Graph, level: Level) {
-    restructure_each(graph, |graph, view| {
+    restructure_each(graph, is_hot_and_innermost, |graph, view| {
         let is_done = |&(node, _): &(NodeId, _)| matches!(graph.op(node), Op::Vector { .. });
-        if !view.is_hot() || !view.is_innermost() || view.body.iter().any(is_done) {
+        if view.body.iter().any(is_done) {
             return false;
         }
         let (position, frequency) = (graph.position(view.begin), view.cfg[view.natural.header].frequency);
@@ -80,12 +83,35 @@ fn choose_plan(graph: &mut Graph, view: &mut LoopView, level: Level) -> Outcome<
         let is_rare = |block: BlockId| cfg[block].frequency < rare;
         let ways_in = view.natural.blocks().filter(|&block| is_rare(block) && !is_rare(cfg[block].predecessors[0]));
         let interruptions: f32 = ways_in.map(|block| cfg[block].frequency).sum();
-        if interruptions > 0.0 && interruptions < rare {
+        if interruptions > 0.0 && interruptions + view.entry_frequency() / 2.0 < rare {
             Plan::new(graph, view, level, RARE_SHARE)
         } else {
             Err(reason)
         }
     })
+}
+
+/// Makes the stores of the kernel's last round, if it has made any, given the value of each phi after it.
+fn store_fields(
+    builder: &mut Builder,
+    view: &mut LoopView,
+    stores: &[NodeId],
+    made: NodeId,
+    after: impl Fn(NodeId) -> Option<NodeId>,
+) {
+    if stores.is_empty() {
+        return;
+    }
+    let has_made_none = builder.compare_with(Comparison::Equal, made, 0);
+    let [skipped, entered] =
+        builder.branch(has_made_none, 1.0 - LIKELY).map(|way| way.expect("the count is not known"));
+    builder.control = entered;
+    for &store in stores {
+        let mut inputs = Inputs::from(builder.inputs(store));
+        inputs[3] = body::stored_variable(builder, view, store).and_then(&after).expect("the body has checked it");
+        builder.effect(builder.op(store), &inputs);
+    }
+    builder.merge([builder.control, skipped]);
 }
 
 impl Plan {
@@ -101,7 +127,7 @@ impl Plan {
     }
 
     fn carry_out(self, graph: &mut Graph, view: &mut LoopView) {
-        if self.body.is_partial || self.must_poll() {
+        if self.body.is_partial || self.must_poll() || self.overlaps.iter().any(Overlap::is_passing) {
             return self.put_in_loop(graph, view);
         }
         let (kernel, counted) = (&self.translation.kernel, view.counted(graph));
@@ -130,14 +156,13 @@ impl Plan {
         }
         let next = graph.next(view.begin);
         let mut builder = Builder::before(graph, next);
-        let values = self.build(&mut builder, view, &phis, FEWEST_ROUNDS as u32);
+        let values = self.build(&mut builder, view, &phis, FEWEST_IN_LOOP);
         builder.continue_with(next);
         phis.into_iter().zip(values).for_each(|(phi, value)| graph.replace(phi, value));
     }
 
     /// Builds the kernel, to be run if it can make at least `fewest` rounds. Answers with the phis' values after it.
     fn build(self, builder: &mut Builder, view: &mut LoopView, phis: &[NodeId], fewest: u32) -> Inputs {
-        const LIKELY: f32 = 0.95;
         let before: Inputs = phis.iter().map(|&phi| builder.input(phi, 1)).collect();
         let rounds = self.rounds(builder, view);
         let pays = !builder.compare_with(Comparison::Less, rounds, fewest.into());
@@ -183,7 +208,11 @@ impl Plan {
                 graph.binary(Add, first, moved)
             })
         };
-        phis.iter().map(advance).collect()
+        let after: Inputs = phis.iter().map(advance).collect();
+        store_fields(builder, view, &self.body.field_stores, made, |phi| {
+            phis.iter().position(|&other| other == phi).map(|place| after[place])
+        });
+        after
     }
 
     fn input(&self, builder: &mut Builder, view: &mut LoopView, input: Input) -> NodeId {

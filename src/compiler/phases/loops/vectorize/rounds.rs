@@ -142,6 +142,11 @@ impl Overlap {
         Ok(overlaps)
     }
 
+    /// Whether the two clash on one round at most, after which a kernel can go on.
+    pub fn is_passing(&self) -> bool {
+        self.other.step == 0
+    }
+
     fn keeps_distance(&self) -> bool {
         (self.store.step, self.store.access.scale) == (self.other.step, self.other.access.scale)
     }

@@ -146,6 +146,12 @@ impl Steps {
                 self.binary(Add, kind, low, middle)
             }
             Shr if self.is_poorly_served(kind) => self.with_sign_removed(x, |this, x| this.binary(UShr, kind, x, y)),
+            // Only the last operand can be in memory.
+            Add | Mul | MulSigned | MulUnsigned | And | Or | Xor | Min | Max
+                if matches!(self.list[x].0, Step::Load(_)) =>
+            {
+                self.push(Step::Binary(op, y, x), kind)
+            }
             _ => self.push(Step::Binary(op, x, y), kind),
         }
     }

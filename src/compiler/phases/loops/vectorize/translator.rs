@@ -17,7 +17,7 @@ const MOST_GENERAL_REGISTERS: usize = 9;
 const FEWEST_LANES: u32 = 4;
 /// A loop is aligned first if it makes this many passes.
 const ALIGNED_PASSES: f32 = 32.0;
-const RARE_STORE_SHARE: f32 = 0.05;
+const RARE_STORE_SHARE: f32 = 0.2;
 
 pub(super) struct Translation {
     pub kernel: Kernel,
