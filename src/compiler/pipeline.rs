@@ -35,13 +35,14 @@ const PHASES: &[Phase] = &[
     // The loop phases that follow all look for what this one has made invariant.
     Phase::for_loops("hoist", Run::OnGraph(loops::hoist::run)),
     Phase::for_loops("unswitch", Run::OnGraph(loops::unswitch::run)),
+    Phase::for_loops("unroll-and-jam", Run::OnGraph(loops::jam::run)),
     Phase::for_loops("hoist", Run::Again(loops::hoist::run)),
+    // Before range checks and vectors, for which it turns fields into counters and reductions.
+    Phase::for_loops("shorten-recurrences", Run::OnGraph(loops::recurrences::run)),
     Phase::for_loops("range-check-elimination", Run::OnGraph(loops::range_checks::run)),
     // After the phases that move guards to a loop's entry, for which a peeled loop has no state.
     Phase::for_loops("peel", Run::OnGraph(loops::peel::run)),
     Phase::optional("conditional-elimination", Run::Again(conditional_elimination::run)),
-    // Before vectorization, for which it turns a field that accumulates into a reduction.
-    Phase::for_loops("shorten-recurrences", Run::OnGraph(loops::recurrences::run)),
     Phase::for_loops("vectorize", Run::WithVectors(loops::vectorize::run)),
     // Remarks are read off the graph here: later phases would only hide what they are about.
     Phase::required("expand-boxes", Run::AfterRemarks(boxes::run)),

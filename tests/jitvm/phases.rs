@@ -96,10 +96,29 @@ fn a_lock_that_the_caller_holds_is_not_taken_again() {
     assert_eq!(ir("NestedLocks", &[]).map(|ir| ir.matches("MonitorEnter").count()), [1, 2]);
 }
 
+/// How often this text is in the IR of each method, without the phases that copy inner loops.
+fn counts(class: &str, text: &str) -> [usize; 2] {
+    ir(class, &["--disable-phase=vectorize,partial-unroll"]).map(|ir| ir.matches(text).count())
+}
+
 #[test]
 fn signed_index_checks() {
-    let irs = ir("SignedIndexChecks", &["--disable-phase=vectorize,partial-unroll"]);
-    assert_eq!(irs.map(|ir| ir.contains("Unreached")), [false, true]);
+    assert_eq!(counts("SignedIndexChecks", "Unreached"), [0, 1]);
+}
+
+#[test]
+fn counters_that_meet() {
+    assert_eq!(counts("MeetingCounters", "BoundsCheck"), [0, 2]);
+}
+
+#[test]
+fn loads_in_the_arms_of_a_branch() {
+    assert_eq!(counts("LoadsInArms", "StoreIndexed"), [1, 2]);
+}
+
+#[test]
+fn unroll_and_jam() {
+    assert_eq!(counts("UnrollAndJam", "LoadIndexed"), [5, 1]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Replaces a branch that the processor is likely to mispredict by computing both ways and choosing, where both are
 //! cheap and have no effects. The profile cannot see patterns, so any branch that often goes each way counts.
 
+use super::arms;
 use super::canonicalize::{self, select_instead};
 use crate::classfile::arithmetic::BinaryOp;
 use crate::compiler::ir::{Graph, NodeId, Op};
@@ -12,7 +13,11 @@ const MOST_COST: u32 = 5;
 pub fn run(graph: &mut Graph) {
     // Inner branches come later, and removing them may empty the arms of outer ones.
     for split in graph.ids_since(0).rev() {
-        if graph.op(split) == Op::If && is_unpredictable(graph, split) && select_instead(graph, split, is_cheap) {
+        let is_candidate = |graph: &Graph| graph.op(split) == Op::If && is_unpredictable(graph, split);
+        if is_candidate(graph) && arms::empty(graph, split) {
+            canonicalize::run(graph);
+        }
+        if is_candidate(graph) && select_instead(graph, split, is_cheap) {
             canonicalize::run(graph);
         }
     }

@@ -1,5 +1,6 @@
 //! The phases that work on the graph, one in each file. [`pipeline`](super::pipeline) says in what order they run.
 
+mod arms;
 pub mod barriers;
 pub mod boxes;
 pub mod canonicalize;

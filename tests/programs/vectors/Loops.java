@@ -1,6 +1,7 @@
 // Each loop ends with what `--explain` must say of it: that it is a vector loop, that it is one only with AVX-512, or
 // why it is not. Of a scalar one it says nothing. The driver runs each over many ranges, with arrays that are the same
 // and that are not.
+// options: -XX:-OmitStackTraceInFastThrow
 public class Loops extends Driver {
     static void maps() {
         check(() -> { for (int i = from; i < to; i++) ints[i] = otherInts[i] * k + 3; }); // vector
@@ -121,6 +122,29 @@ public class Loops extends Driver {
         check(() -> { for (int i = from; i < to; i++) otherInts[i] = 1000 / (bytes[i] - STOP); }); // vector
     }
 
+    /** For the phases that work on scalar loops. */
+    static void others() {
+        check(() -> { for (int i = from; i < to; i++) bytes[i + 1] = (byte) (bytes[i] - otherBytes[i] + k); });
+        check(() -> { for (int i = to - 1; i >= from; i--) if (flags[i]) doubles[i] = doubles[i + 1] * 0.5; else doubles[i]++; });
+        check(() -> { for (int i = from; i < to; i++) ints[k] += otherInts[i]; });
+        check(() -> { for (int i = from; i < to; i++) ints[i + 1] = flags[i] ? otherInts[i] + 1 : Math.max(ints[i], otherInts[i + 1]); });
+        check(() -> { for (int i = from; i < to; i++) if (ints[i] > ints[i + 1]) swap(i, i + 1); });
+        check(() -> { for (int i = from, j = to - 1; i < j; i++, j--) swap(i, j); });
+        check(() -> { double[][] rows = {otherDoubles, otherDoubles}; for (int i = from; i < to; i++) doubles[i] = product(rows, i); });
+    }
+
+    static void swap(int i, int j) {
+        int kept = ints[i];
+        ints[i] = ints[j];
+        ints[j] = kept;
+    }
+
+    static double product(double[][] rows, int column) {
+        double sum = 0;
+        for (int row = 0; row < 20; row++) sum += rows[row & 1][column] * row + rows[0][column & -4];
+        return sum;
+    }
+
     public static void main(String[] args) {
         usualLength = Integer.parseInt(args[0]);
         maps();
@@ -131,5 +155,6 @@ public class Loops extends Driver {
         conditions();
         reductions();
         searches();
+        others();
     }
 }

@@ -16,8 +16,9 @@ pub(super) struct Omit<'a> {
 }
 
 /// One copy of the body.
+#[derive(Default)]
 pub(super) struct Round {
-    copies: FxHashMap<NodeId, NodeId>,
+    pub copies: FxHashMap<NodeId, NodeId>,
     /// The values of the header's phis on the next round.
     pub next: Inputs,
 }
@@ -107,7 +108,7 @@ impl LoopView<'_> {
         Inputs::from(graph.inputs(node)).into_iter().map(|input| self.copy_value(graph, round, input)).collect()
     }
 
-    fn copy_value(&mut self, graph: &mut Graph, round: &mut Round, node: NodeId) -> NodeId {
+    pub(super) fn copy_value(&mut self, graph: &mut Graph, round: &mut Round, node: NodeId) -> NodeId {
         if !self.varies(graph, node) {
             return node;
         }

@@ -2,7 +2,7 @@
 
 use super::LoopView;
 use crate::classfile::Kind;
-use crate::classfile::arithmetic::BinaryOp::{Add, Div, Sub};
+use crate::classfile::arithmetic::BinaryOp::{Add, Div, Shr, Sub};
 use crate::compiler::ir::{BlockId, Comparison, Graph, IntegerStamp, NodeId, Op, Probability, Test};
 
 /// Keeps sums of strides and offsets far from overflow.
@@ -35,6 +35,28 @@ pub(super) struct Counted {
 impl LoopView<'_> {
     pub(super) fn counted(&mut self, graph: &Graph) -> Option<Counted> {
         self.natural.blocks().find_map(|block| self.counted_at(graph, block))
+    }
+
+    /// Makes a counted loop of one whose counters walk towards each other: while `low < high` holds and each moves by
+    /// one, it is the same as `low < middle`.
+    pub(super) fn fix_meeting_point(&mut self, graph: &mut Graph) -> Option<()> {
+        let header = &self.cfg[self.natural.header];
+        let (Op::If, &[yes, no]) = (graph.op(header.end), &header.successors[..]) else { return None };
+        let condition = graph.input(header.end, 0);
+        let (Op::Compare(Comparison::Less), &[low, high]) = (graph.op(condition), graph.inputs(condition)) else {
+            return None;
+        };
+        let strides = [low, high].map(|phi| graph.as_integer(self.stride(graph, phi)?));
+        let stays_while_less = self.natural.contains(yes) && !self.natural.contains(no);
+        (strides == [Some(1), Some(-1)] && graph.kind(low) == Kind::Int && stays_while_less).then_some(())?;
+        let [first, last] = [low, high].map(|phi| graph.convert(graph.input(phi, 1), Kind::Long));
+        let sum = graph.binary(Add, first, last);
+        let raised = graph.binary_with(Add, sum, 1);
+        let middle = graph.binary_with(Shr, raised, 1);
+        let middle = graph.convert(middle, Kind::Int);
+        let test = graph.unique(Op::Compare(Comparison::Less), &[low, middle], |graph| graph.stamp(condition));
+        graph.set_input(header.end, 0, test);
+        Some(())
     }
 
     /// Sets the probabilities of the test, for a loop that is left with this many rounds for each entry.

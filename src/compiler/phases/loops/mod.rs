@@ -5,6 +5,7 @@ mod counted;
 pub mod diagnosis;
 pub mod hoist;
 mod induction;
+pub mod jam;
 pub mod peel;
 pub mod range_checks;
 pub mod recurrences;

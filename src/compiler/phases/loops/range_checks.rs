@@ -11,7 +11,7 @@ use super::{LoopView, find_loops, hoisted_trap, is_innermost};
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp::{Add, Mul};
 use crate::compiler::code::{DeoptReason, Trap};
-use crate::compiler::ir::{Builder, Comparison, Finding, Graph, NodeId, Op, Stamp, Test};
+use crate::compiler::ir::{Access, Builder, Comparison, Finding, Graph, Inputs, NodeId, Op, Stamp, Test};
 
 /// A loop of at most this many rounds, or of one for each element of an array, keeps no other thread waiting for long.
 const SHORT_ROUNDS: i128 = 1 << 16;
@@ -40,6 +40,7 @@ pub fn run(graph: &mut Graph) {
 }
 
 fn analyze(graph: &mut Graph, view: &mut LoopView) -> Option<Predicates> {
+    view.fix_meeting_point(graph);
     let (counted, state, entry) = (view.counted(graph)?, view.entry_state(graph)?, view.entry(graph));
     graph.origin = graph.position(view.begin);
     rule_out_overflow(graph, &counted, entry, state)?;
@@ -143,6 +144,16 @@ fn eliminate(
     }
     if is_range_check {
         graph.note(graph.position(guard), Finding::RangeCheckHoisted);
+    }
+    // The load is now safe on any path through the round.
+    for load in Inputs::from(graph.uses(guard)) {
+        if let (Op::Load(access), &[array, own, _]) = (graph.op(load), graph.inputs(load))
+            && is_range_check
+            && (access, own) == (Access::element(access.kind), index)
+            && graph.as_unary(length, Op::ArrayLength) == Some(array)
+        {
+            graph.set_input(load, 2, view.cfg[counted.stay].begin);
+        }
     }
     graph.retire(guard);
     let steps = graph.integer_stamp(step);

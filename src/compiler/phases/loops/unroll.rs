@@ -8,7 +8,7 @@ use super::copy::Omit;
 use super::counted::Counted;
 use super::{LoopView, is_hot, is_hot_and_innermost, restructure_each};
 use crate::classfile::arithmetic::BinaryOp::Add;
-use crate::compiler::ir::{Builder, Graph, IntegerStamp, NodeId, Op};
+use crate::compiler::ir::{Builder, Graph, Inputs, IntegerStamp, NodeId, Op};
 
 const MOST_FULL_ROUNDS: u64 = 16;
 /// The sizes that full and partial unrolling may grow a body to.
@@ -57,9 +57,25 @@ fn unroll_partially(graph: &mut Graph, view: &mut LoopView) -> Option<()> {
     let affordable = (PARTIAL_BUDGET / view.size(graph)).min((view.natural.iterations / FEWEST_FAST_ROUNDS) as usize);
     let factor = 1 << affordable.min(LARGEST_FACTOR).checked_ilog2().filter(|&power| power > 0)?;
 
-    let (limit, counter) =
-        (fast_limit(graph, &counted, factor), view.phis(graph).iter().position(|&phi| phi == counted.phi)?);
-    let repeats = 1.0 - factor as f32 / view.natural.iterations;
+    prepend_fast_loop(graph, view, &counted, factor, |view, builder, phis| {
+        (0..factor).fold(phis.into(), |values, round| {
+            view.copy_round(builder, &values, Omit { test: Some(&counted), polls: round > 0 }).next
+        })
+    });
+    Some(())
+}
+
+/// Puts a loop before this one, which goes on while `factor` more rounds pass the test. `rounds` builds those, as for
+/// [`LoopView::build_loop`].
+pub(super) fn prepend_fast_loop<'c>(
+    graph: &mut Graph,
+    view: &mut LoopView<'c>,
+    counted: &Counted,
+    factor: usize,
+    rounds: impl FnOnce(&mut LoopView<'c>, &mut Builder, &[NodeId]) -> Inputs,
+) {
+    let counter = graph.phis(view.begin).position(|phi| phi == counted.phi).expect("the counter is a phi");
+    let (limit, repeats) = (fast_limit(graph, counted, factor), 1.0 - factor as f32 / view.natural.iterations);
     let mut builder = Builder::before(graph, view.entry(graph));
     let mut exit = NodeId::NONE;
     let phis = view.build_loop(&mut builder, |view, builder, phis| {
@@ -69,15 +85,11 @@ fn unroll_partially(graph: &mut Graph, view: &mut LoopView) -> Option<()> {
         let mut ways = builder.append_if(control, test.node, if test.is_negated { 1.0 - repeats } else { repeats });
         ways.rotate_left(test.is_negated.into());
         [builder.control, exit] = ways;
-        (0..factor).fold(phis.into(), |values, round| {
-            view.copy_round(builder, &values, Omit { test: Some(&counted), polls: round > 0 }).next
-        })
+        rounds(view, builder, phis)
     });
     builder.control = exit;
     view.enter_with(builder, &phis);
-
-    view.expect_rounds(graph, &counted, (factor - 1) as f32 / 2.0);
-    Some(())
+    view.expect_rounds(graph, counted, (factor - 1) as f32 / 2.0);
 }
 
 /// A limit that a tested value is before only if it and the next `factor - 1` pass the real test.

@@ -58,9 +58,31 @@ const INTERRUPTIONS: &[&str] =
 const NUMERIC: [Type; 9] = [Byte, Short, Char, Int, Int, Long, Long, Float, Double];
 
 impl Generator {
+    /// A floating-point sum for each round of an outer loop, which may store into an array that the sums read.
+    fn nest(&mut self) -> Option<Tree> {
+        let of = self.pick(&[Float, Double]);
+        let [i, k, total, input, output] = ["i", "i", "v", "array", "array"].map(|prefix| self.name(prefix));
+        let [first, second] = [(); 2].map(|()| self.long_array(of));
+        let stored = self.pick(&[format!("new {of}[40]"), format!("$r ? {first} : {first}.clone()"), second]);
+        let outer = self.pick(&["{} = 0; {} < 22 - round % 4; {}++", "{} = 20; {} > ($I & 3); {}--"]).replace("{}", &i);
+        let head = format!("`A {input} = {first}, {output} = {stored};\nfor (int {outer}) {{\n`T {total} = $k;\n");
+        let head = self.fill(Sort::Fixed, of, &format!("{head}for (int {k} = 0; {k} < 24; {k}++) {{\n"), 0);
+        let mut inside = Body { is_kernel: true, ..Body::default() };
+        inside.declare(&k, Int, Access::Counter);
+        for index in [i.clone(), k.clone(), format!("{i} + {k}"), format!("3 * {k} + {i}")] {
+            inside.declare(&format!("{input}[{index}]"), of, Access::Counter);
+        }
+        let (term, _) = self.within(inside, |this| this.fill(Sort::Lines, of, &format!("{total} += $T;\n"), 1));
+        let store = format!("}}\n{output}[{i} + 1] = {total};\nsum = sum * 31 + {};\n}}\n", of.digest(&total));
+        Some(tree![Sort::Lines; head, term, store])
+    }
+
     pub(super) fn kernel(&mut self) -> Option<Tree> {
         let steps = 6 * self.long_array_length;
         self.can_afford(steps).then(|| self.spend(steps))?;
+        if self.one_in(6) {
+            return self.nest();
+        }
         let main = self.pick(&NUMERIC);
         let other = if self.one_in(3) { self.pick(&NUMERIC) } else { main };
         let (i, mut setup, mut results) = (self.name("i"), Vec::new(), Vec::new());
@@ -144,8 +166,10 @@ impl Generator {
             true => (format!("Math.max({to}, 0) - 1"), from.into(), self.pick(&[">=", ">"]), "--"),
             false => (from.into(), to, self.pick(&["<", "<", "<", "+ 1 <="]), "++"),
         };
+        let meets = if step == "++" && self.one_in(8) { format!(", {i}End--") } else { String::new() };
         let follows = self.pick(&["".into(), format!(", {follower} += {stride}"), format!(", {follower} -= 3")]);
-        let head = format!("int {i} = {first}, {i}End = {end};\nfor (; {i} {test} {i}End; {i}{step}{follows}) {{\n");
+        let head =
+            format!("int {i} = {first}, {i}End = {end};\nfor (; {i} {test} {i}End; {i}{step}{follows}{meets}) {{\n");
         let head = self.fill(Sort::Fixed, Int, &head, 0);
         let (body, _) = self.within(inside, |this| {
             Tree::lines(targets.iter().map(|(of, template)| {

@@ -74,7 +74,7 @@ impl Cell {
         let mut touches = Vec::new();
         for &(node, block) in &view.body {
             let (Op::Load(access) | Op::Store(access)) = graph.op(node) else { continue };
-            if access.alias != self.access.alias {
+            if access.alias != self.access.alias && graph.op(node).kills() != Some(self.access.alias) {
                 continue;
             }
             let (base, index) = (graph.unrefined(graph.input(node, 0)), graph.input(node, 1));
@@ -156,6 +156,7 @@ impl Cell {
             }
             None => graph.truth(true),
         };
+        let state = view.entry_state(graph);
         let zero = graph.integer(Kind::Int, 0);
         let any = graph.convert(zero, kind.on_stack());
         let mut builder = Builder::before(graph, entry);
@@ -168,6 +169,10 @@ impl Cell {
             paths.push(builder.path(value));
         }
         let value = builder.join(&paths).expect("a branch has some way");
+        // Guards can still be moved out of the loop.
+        if let Some(state) = state {
+            builder.effect(Op::LoopEntry, &[state]);
+        }
         builder.continue_with(entry);
         value
     }
