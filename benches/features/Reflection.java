@@ -104,14 +104,14 @@ public final class Reflection {
         Feature.time("method handle, variable", count -> {
             long sum = 0;
             for (int i = 0; i < count; i++) {
-                sum += (int) handles[i & 1].invokeExact(i);
+                sum += (int) handles[i >> 6 & 1].invokeExact(i);
             }
             return sum;
         });
         Feature.time("method handle, converting", count -> {
             long sum = 0;
             for (int i = 0; i < count; i++) {
-                sum += (Integer) handles[i & 1].invoke((Object) i);
+                sum += (Integer) handles[i >> 6 & 1].invoke((Object) i);
             }
             return sum;
         });

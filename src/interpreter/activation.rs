@@ -7,7 +7,6 @@ use super::code::Translation;
 use super::execute::execute;
 use super::frame::{Frame, STACK_BOTTOM};
 use super::profile::Event;
-use crate::classfile::Kind;
 use crate::heap::Ref;
 use crate::routines;
 use crate::runtime::exceptions::*;
@@ -51,6 +50,10 @@ pub fn call_plain(thread: &Thread, method: MethodRef, registers: [Slot; foreign:
         Some(translation) if thread.frames.has_room(first) => {
             begin_interpreting(thread, method, translation, first);
             execute(thread, base)
+        }
+        None if let Some(function) = bound_native(method).filter(|_| thread.frames.has_room(first)) => {
+            // SAFETY: the arguments have just been written there.
+            return call_native(thread, unsafe { Arguments::new(method, first) }, Some(function));
         }
         _ => begin_call(thread, method, first),
     };
@@ -130,7 +133,7 @@ fn begin_uncompiled(thread: &Thread, values: Arguments) -> Resumption {
             None => Translation::of(thread, method)
                 .map_or(Resumption::Threw, |translation| begin_interpreting(thread, method, translation, arguments)),
         },
-        MethodKind::Native => call_native(thread, values, binding(method).get().copied().flatten()).into(),
+        MethodKind::Native => call_native(thread, values, bound_native(method)).into(),
         MethodKind::Abstract | MethodKind::Conflict => throw_uncallable(thread, method, values.get(0)).into(),
         MethodKind::InvokeBasic => linked(prepared(thread, polymorphic::handle_method(values.get(0)))),
         MethodKind::LinkDirect => linked(member_target(thread, values)),
@@ -150,6 +153,7 @@ fn prepared(thread: &Thread, target: Option<MethodRef>) -> Result<MethodRef> {
 }
 
 /// The function that stands for a method in this process. The table is not in a snapshot, since it holds addresses.
+#[inline(always)]
 fn binding(method: MethodRef) -> &'static OnceLock<Option<NativeFunction>> {
     const CHUNK: usize = 256;
     type Chunk = Box<[OnceLock<Option<NativeFunction>>; CHUNK]>;
@@ -159,10 +163,17 @@ fn binding(method: MethodRef) -> &'static OnceLock<Option<NativeFunction>> {
     &chunk.get_or_init(|| Box::new([const { OnceLock::new() }; CHUNK]))[method.binding as usize % CHUNK]
 }
 
+/// The function of a native method that has been called before.
+#[inline(always)]
+fn bound_native(method: MethodRef) -> Option<NativeFunction> {
+    if method.kind == MethodKind::Native { *binding(method).get()? } else { None }
+}
+
 fn replacement(method: MethodRef) -> Option<NativeFunction> {
     if method.binding == 0 { None } else { *binding(method).get_or_init(|| library().replacement(method)) }
 }
 
+#[inline(always)]
 fn call_native(thread: &Thread, arguments: Arguments, function: Option<NativeFunction>) -> Result<Slot> {
     let method = arguments.method;
     let frame = thread.frames.push(method, arguments.start());
@@ -185,7 +196,7 @@ fn call_compiled(thread: &Thread, entry: usize, arguments: Arguments) -> Resumpt
     let method = arguments.method;
     // SAFETY: the entry is the method's.
     finish_compiled(thread, method, unsafe {
-        foreign::Call::with(arguments).make(thread, entry, method.id(), method.result)
+        foreign::Call::default().with(arguments).make(thread, entry, method.id(), method.result)
     })
 }
 
@@ -230,8 +241,7 @@ pub(super) fn check_loop(thread: &Thread, frame: Frame, stack_depth: usize) -> O
         let slots = (0..usize::from(method.max_locals) + stack_depth).map(|at| frame.get(Frame::operand(method, at)));
         let state: Vec<Slot> = slots.chain(locks().map(Slot::from)).collect();
         thread.frames.pop(frame);
-        let mut call = foreign::Call::default();
-        call.push(Kind::Long, Slot(state.as_ptr() as u64));
+        let call = foreign::Call::with_words(&[Slot(state.as_ptr() as u64)]);
         // SAFETY: the entry is code for this loop, which takes the state's address.
         finish_compiled(thread, method, unsafe { call.make(thread, entry, method.id(), method.result) })
     })

@@ -234,6 +234,6 @@ pub fn call(thread: &Thread, arguments: Arguments) -> Option<Slot> {
     let method = arguments.method;
     let address = ROUTINES[usize::from(index(method)?)].address();
     // SAFETY: the routine takes the method's arguments.
-    let answer = unsafe { foreign::Call::with(arguments).make(thread, address, method.id(), Kind::Long) };
+    let answer = unsafe { foreign::Call::default().with(arguments).make_native(thread, address, Kind::Long) };
     (answer.0 != DECLINED).then(|| answer.narrowed(method.result.on_stack()))
 }

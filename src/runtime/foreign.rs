@@ -3,8 +3,6 @@
 
 use std::mem::offset_of;
 
-use smallvec::SmallVec;
-
 use super::arena::List;
 use super::{Arguments, Context, MethodRef, Slot, Thread};
 use crate::classfile::Kind;
@@ -36,9 +34,7 @@ struct Registers {
 #[derive(Default)]
 pub struct Call {
     registers: Registers,
-    general_used: usize,
-    xmm_used: usize,
-    stack: SmallVec<Slot, 8>,
+    stack: Vec<Slot>,
 }
 
 /// `rax` and `xmm0`.
@@ -53,29 +49,53 @@ impl Returned {
 }
 
 impl Call {
-    /// A call with just a method's own arguments.
+    /// A call with these integers or pointers.
     #[inline(always)]
-    pub fn with(arguments: Arguments) -> Call {
-        let (mut call, mut index) = (Call::default(), 0);
-        for &kind in arguments.method.argument_kinds {
-            call.push(kind, arguments.get(index));
-            index += kind.slots();
-        }
+    pub fn with_words(words: &[Slot]) -> Call {
+        let mut call = Call::default();
+        call.registers.general[..words.len()].copy_from_slice(words);
         call
     }
 
-    /// Adds an argument. A pointer is a `Kind::Long`.
+    /// Adds a method's arguments, from a general register on. `reference` gives what to pass for the one at an index.
     #[inline(always)]
-    pub fn push(&mut self, kind: Kind, value: Slot) {
-        let (registers, used) = match kind.is_floating() {
-            true => (&mut self.registers.xmm[..], &mut self.xmm_used),
-            false => (&mut self.registers.general[..], &mut self.general_used),
-        };
-        match registers.get_mut(*used) {
-            Some(register) => *register = value,
-            None => self.stack.push(value),
+    pub fn add(&mut self, first_register: usize, arguments: Arguments, reference: impl Fn(usize) -> Slot) -> &Call {
+        let Registers { general, xmm } = &mut self.registers;
+        let (mut general, mut xmm, mut index) = (general[first_register..].iter_mut(), xmm.iter_mut(), 0);
+        for &kind in arguments.method.argument_kinds {
+            let value = if kind == Kind::Reference { reference(index) } else { arguments.get(index) };
+            match if kind.is_floating() { xmm.next() } else { general.next() } {
+                Some(register) => *register = value,
+                None => self.stack.push(value),
+            }
+            index += if matches!(kind, Kind::Long | Kind::Double) { 2 } else { 1 };
         }
-        *used += 1;
+        self
+    }
+
+    /// Adds a method's arguments as they are.
+    #[inline(always)]
+    pub fn with(&mut self, arguments: Arguments) -> &Call {
+        self.add(0, arguments, |index| arguments.get(index))
+    }
+
+    /// As [`Call::make`], for a C function, which keeps registers and so needs no way back.
+    ///
+    /// # Safety
+    /// `target` must be a C function that takes these arguments.
+    #[inline(always)]
+    pub unsafe fn make_native(&self, thread: &Thread, target: usize, result: Kind) -> Slot {
+        #[rustfmt::skip]
+        type Function = extern "sysv64" fn(Slot, Slot, Slot, Slot, Slot, Slot, f64, f64, f64, f64, f64, f64, f64, f64) -> Returned;
+        let ([a, b, c, d, e, f], x) = (self.registers.general, |index: usize| self.registers.xmm[index].to());
+        // SAFETY: the caller's promise. A function ignores the registers that it has no parameters for.
+        unsafe {
+            if !self.stack.is_empty() {
+                return self.make(thread, target, 0, result);
+            }
+            let function = std::mem::transmute::<usize, Function>(target);
+            function(a, b, c, d, e, f, x(0), x(1), x(2), x(3), x(4), x(5), x(6), x(7)).of(result)
+        }
     }
 
     /// Calls `target` with the thread in `r15` and `method` in `eax`. The unused bits of the result may be anything.

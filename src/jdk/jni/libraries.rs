@@ -81,9 +81,7 @@ impl Opened {
 
     /// Calls `JNI_OnLoad` or `JNI_OnUnload`, if the library has it. Answers with the version of JNI that it wants.
     fn notify(self, thread: &Thread, hook: &str) -> Result<i32> {
-        let mut call = Call::default();
-        call.push(Kind::Long, Slot(invocation::java_vm() as u64));
-        call.push(Kind::Long, Slot(0));
+        let call = Call::with_words(&[Slot(invocation::java_vm() as u64), Slot(0)]);
         match self.find(thread, hook) {
             0 => Ok(JNI_VERSION_1_1),
             // SAFETY: both hooks take the VM and a null pointer.

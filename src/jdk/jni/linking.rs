@@ -85,17 +85,10 @@ fn call(thread: &Thread, arguments: Arguments) -> Result<Slot> {
     let method = arguments.method;
     let target = linked(thread, method)?;
     let mark = thread.handle_mark();
-    let mut call = Call::default();
-    call.push(Kind::Long, Slot(table::env() as u64));
-    if method.is_static() {
-        call.push(Kind::Long, Slot(references::local(thread, method.holder().mirror()) as u64));
-    }
-    let mut index = 0;
-    for &kind in method.argument_kinds {
-        let is_object = kind == Kind::Reference && !arguments.get::<Ref>(index).is_null();
-        call.push(kind, if is_object { Slot(arguments.address(index) as u64) } else { arguments.get(index) });
-        index += kind.slots();
-    }
+    let class = method.is_static().then(|| references::local(thread, method.holder().mirror()));
+    let mut call = Call::with_words(&[Slot(table::env() as u64), Slot(class.unwrap_or_default() as u64)]);
+    let handle = |index| Slot(if arguments.get::<Ref>(index).is_null() { 0 } else { arguments.address(index) as u64 });
+    call.add(1 + usize::from(class.is_some()), arguments, handle);
     // SAFETY: JNI binds the method to a function of this signature.
     unsafe { run_native(thread, &call, target, method.result, mark) }
 }
@@ -107,7 +100,7 @@ fn call(thread: &Thread, arguments: Arguments) -> Result<Slot> {
 #[inline(always)]
 pub unsafe fn run_native(thread: &Thread, call: &Call, target: usize, result: Kind, mark: usize) -> Result<Slot> {
     // SAFETY: the caller's promise.
-    let returned = thread.blocking(|| unsafe { call.make(thread, target, 0, result) });
+    let returned = thread.blocking(|| unsafe { call.make_native(thread, target, result) });
     CRITICAL_DEPTH.set(0);
     let outcome = thread.check_exception().map(|()| match result {
         Kind::Reference => references::resolve(returned.0 as usize).into(),
