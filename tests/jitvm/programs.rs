@@ -48,6 +48,7 @@ suite! { core:
     array_type_checks
     class_init_order
     constant_divisors
+    fields_in_loops
     float_specials
     inlined_exceptions
     instruction_forms
