@@ -10,15 +10,17 @@ public final class Feature {
 
     /** Keeps objects from being optimized away. */
     public static Object sink;
+    /** Does the same for the work whose only effect is its result. */
+    private static volatile long result;
 
     private static final int BATCHES = 30;
-    private static final long BATCH_NANOS = Long.getLong("feature.millis", 450) * 1_000_000 / BATCHES;
+    private static final long BATCH_NANOS = Long.getLong("feature.millis", 900) * 1_000_000 / BATCHES;
     private static final Pattern WANTED =
             Pattern.compile(System.getProperty("feature.names", ""), Pattern.CASE_INSENSITIVE);
 
     private Feature() {}
 
-    /** Reports the median of the later half of the batches, if the name is wanted. */
+    /** Reports the median of the last third of the batches, if the name is wanted. */
     public static void time(String name, Work work) throws Throwable {
         if (!WANTED.matcher(name).find()) {
             return;
@@ -27,7 +29,7 @@ public final class Feature {
         for (int batch = 0, count = 1; batch < BATCHES; batch++) {
             long start = System.nanoTime(), operations = 0, elapsed;
             do {
-                work.repeat(count);
+                result = work.repeat(count);
                 operations += count;
                 elapsed = System.nanoTime() - start;
             } while (elapsed < BATCH_NANOS);
@@ -35,9 +37,9 @@ public final class Feature {
             // Many short calls, so that the whole method is compiled and not only its loop.
             count = (int) Math.max(1, Math.min(1000, 100_000 / nanos[batch]));
         }
-        Arrays.sort(nanos, BATCHES / 2, BATCHES);
+        Arrays.sort(nanos, BATCHES * 2 / 3, BATCHES);
         System.out.println(name + " " + work.repeat(2));
-        System.err.println("feature " + nanos[BATCHES * 3 / 4] + " " + name);
+        System.err.println("feature " + nanos[BATCHES * 5 / 6] + " " + name);
     }
 
     /** Runs the work on several threads at once, and adds their results. */
