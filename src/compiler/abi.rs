@@ -195,8 +195,8 @@ pub enum LeafCall {
     FloatRemainder,
     /// (double, double) -> double
     DoubleRemainder,
-    /// (to address, from address, bytes as a long): `memmove`.
-    MoveBytes,
+    /// (to address, from address, bytes as a long): `memmove`, into an array with this kind of elements.
+    MoveBytes(Kind),
     /// (from, from index, to, to index, length) -> int: `System.arraycopy` on any references, with its checks and
     /// card marks. Answers 1 when done, and 0, having copied nothing, where the method would throw.
     ArrayCopy,
@@ -231,7 +231,7 @@ impl LeafCall {
         match self {
             LeafCall::FloatRemainder => 0,
             LeafCall::DoubleRemainder => 1,
-            LeafCall::MoveBytes => 2,
+            LeafCall::MoveBytes(_) => 2,
             LeafCall::ArrayCopy => 3,
             LeafCall::FloatFma => 4,
             LeafCall::DoubleFma => 5,

@@ -1,5 +1,6 @@
 //! The functions that compiled code calls directly: see [`LeafCall`].
 
+use crate::classfile::Kind;
 use crate::classfile::arithmetic::{BinaryOp, MathFunction};
 use crate::compiler::abi::LeafCall;
 use crate::heap::Ref;
@@ -14,7 +15,7 @@ pub fn table() -> [usize; SIZE] {
     let mut set = |call: LeafCall, function: *const ()| table[call.index()] = function as usize;
     set(LeafCall::FloatRemainder, float_remainder as _);
     set(LeafCall::DoubleRemainder, double_remainder as _);
-    set(LeafCall::MoveBytes, libc::memmove as _);
+    set(LeafCall::MoveBytes(Kind::Byte), libc::memmove as _);
     set(LeafCall::ArrayCopy, array_copy as _);
     set(LeafCall::FloatFma, float_fma as _);
     set(LeafCall::DoubleFma, double_fma as _);
@@ -36,7 +37,13 @@ extern "sysv64" fn float_remainder(x: f32, y: f32) -> f32 {
 extern "sysv64" fn double_remainder(x: f64, y: f64) -> f64 {
     // SAFETY: the processor has the feature.
     let quick = is_x86_feature_detected!("fma").then(|| unsafe { remainder_by_division(x, y) }).flatten();
-    quick.or_else(|| BinaryOp::Rem.doubles(x, y)).unwrap_or_default()
+    quick.unwrap_or_else(|| remainder_bit_by_bit(x, y))
+}
+
+/// Inlined, it would count as one cheap operation, and be computed whether it is needed or not.
+#[inline(never)]
+fn remainder_bit_by_bit(x: f64, y: f64) -> f64 {
+    BinaryOp::Rem.doubles(x, y).unwrap_or_default()
 }
 
 /// While the quotient's whole part fits a double, rounding can make that at most one too large. With the right one, the

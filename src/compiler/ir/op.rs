@@ -336,13 +336,15 @@ impl Op {
     pub fn kills(self) -> Option<Alias> {
         match self {
             Op::Load(access) | Op::Store(access) if access.is_ordered => Some(Alias::Any),
-            Op::Store(Access { alias: Alias::Raw(kind), .. }) => Some(Alias::Array(kind)),
+            Op::Store(Access { alias: Alias::Raw(kind), .. }) | Op::Leaf(LeafCall::MoveBytes(kind)) => {
+                Some(Access::element(kind).alias)
+            }
             Op::Store(access) => Some(access.alias),
             Op::Invoke(_) | Op::Call { .. } | Op::Atomic(..) | Op::Fence { .. } | Op::Pause => Some(Alias::Any),
             Op::Leaf(LeafCall::Routine(routine)) if routine.writes => Some(Alias::Any),
             Op::Leaf(LeafCall::Foreign(_)) => Some(Alias::Any),
             Op::MonitorEnter | Op::Runtime(RuntimeCall::InitializeClass) => Some(Alias::Any),
-            Op::Leaf(LeafCall::MoveBytes | LeafCall::ArrayCopy) | Op::Vector { stores: true, .. } => Some(Alias::Any),
+            Op::Leaf(LeafCall::ArrayCopy) | Op::Vector { stores: true, .. } => Some(Alias::Any),
             _ => None,
         }
     }

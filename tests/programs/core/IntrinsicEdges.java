@@ -104,21 +104,44 @@ public class IntrinsicEdges {
         return sum + counter;
     }
 
+    /** Copies of constant lengths, which overlap in both directions, each between reads of what it changes. */
+    static long shortCopies(byte[] bytes, char[] chars, double[] doubles, int from, int to) {
+        bytes[from] += 5;
+        chars[from] -= 77;
+        doubles[from] += 0.5;
+        long sum = bytes[to] + chars[to] + (long) doubles[to];
+        System.arraycopy(bytes, from, bytes, to, 1);
+        System.arraycopy(bytes, to + 1, bytes, from, 3);
+        System.arraycopy(bytes, from, bytes, to + 2, 7);
+        System.arraycopy(bytes, to, bytes, from + 1, 29);
+        System.arraycopy(chars, from, chars, to, 5);
+        System.arraycopy(doubles, from, doubles, to, 4);
+        sum = sum * 31 + bytes[to] + chars[to] + (long) doubles[to] + chars[from];
+        System.arraycopy(chars, to, chars, from, to + 1);
+        char[] fresh = {chars[from], 0xffff};
+        boolean[] flags = new boolean[] {from > 2, to > 2}.clone();
+        sum += fresh.clone()[1] + Arrays.copyOf(fresh, 1)[0] + (flags[1] ? 1 : 0);
+        return sum + Arrays.hashCode(bytes) + Arrays.hashCode(chars) + Arrays.hashCode(doubles);
+    }
+
     public static void main(String[] args) throws Exception {
         Object[][] originals = {new String[] {"a", "b", null, "c"}, {"a", "b"}, {"a", 1}, {}, null};
         int[] indices = {0, 1, 2, 5, -1, -3};
         long[] factors = {0, 3, -1, 1L << 31, -(1L << 32), 1L << 32, 3037000500L, Long.MAX_VALUE, Long.MIN_VALUE};
-        byte[] bytes = new byte[8];
+        byte[] bytes = new byte[8], manyBytes = new byte[36];
+        char[] chars = new char[12];
+        double[] doubles = new double[10];
         ByteBuffer heap = ByteBuffer.wrap(bytes), direct = ByteBuffer.allocateDirect(8);
         for (int round = 0; round < 2; round++) {
             boolean isOdd = round > 0;
-            long[] sums = new long[4];
+            long[] sums = new long[5];
             for (int i = 0; i < 6000; i++) {
                 sums[0] = sums[0] * 31 + clones(i, isOdd && i % 5 == 0);
                 sums[1] = sums[1] * 31 + copies(originals[i % (isOdd ? 5 : 2)], indices[i / 5 % (isOdd ? 6 : 2)],
                     indices[isOdd ? i / 30 % 6 : 1 + i % 3], i % 7 < 3 ? String[].class : Object[].class);
                 sums[2] = sums[2] * 31 + product(factors[i % (isOdd ? 9 : 5)], factors[i / 9 % (isOdd ? 9 : 4)]);
                 sums[3] = sums[3] * 31 + rawStores(bytes, heap, direct, i * 0x9E3779B9);
+                sums[4] = sums[4] * 31 + shortCopies(manyBytes, chars, doubles, i % 7, i % 5);
             }
             System.out.println(Arrays.toString(sums));
         }

@@ -9,6 +9,9 @@ use crate::compiler::ir::Comparison::{Below, Equal, Less};
 use crate::compiler::ir::{Access, Alias, NodeId, ObjectStamp, Op, Stamp};
 use crate::compiler::parser::{Step, Stop};
 
+/// A copy of a constant length up to this needs no call.
+const MOST_BYTES_IN_REGISTERS: i64 = 32;
+
 impl Expansion<'_, '_, '_> {
     /// The element class of what is known to be an array of a primitive type.
     pub(super) fn primitive_element(&self, array: NodeId) -> Option<ClassId> {
@@ -25,12 +28,31 @@ impl Expansion<'_, '_, '_> {
         self.emit(Op::Address(access), &[base, index], Stamp::of(Kind::Long))
     }
 
-    /// Copies elements of a primitive type. Each place is an array and an index.
+    /// Copies elements, and marks no cards. Each place is an array and an index.
     fn move_elements(&mut self, kind: Kind, from: [NodeId; 2], to: [NodeId; 2], length: NodeId) {
+        let known = self.as_integer(length).map(|length| length << kind.size_shift());
+        if let Some(bytes @ 1..=MOST_BYTES_IN_REGISTERS) = known.filter(|_| kind != Kind::Reference) {
+            return self.move_through_registers(kind, from, to, bytes as i32);
+        }
         let length = self.value(Op::ZeroExtend, &[length]);
         let bytes = self.binary_with(BinaryOp::Shl, length, kind.size_shift().into());
         let [to, from] = [to, from].map(|[array, index]| self.address(Access::element(kind), array, index));
-        self.effect(Op::Leaf(LeafCall::MoveBytes), &[to, from, bytes]);
+        self.effect(Op::Leaf(LeafCall::MoveBytes(kind)), &[to, from, bytes]);
+    }
+
+    /// The last piece may overlap the one before. All are loaded before any is stored, since the ranges may overlap too.
+    fn move_through_registers(&mut self, kind: Kind, from: [NodeId; 2], to: [NodeId; 2], bytes: i32) {
+        let shift = bytes.ilog2().min(Kind::Long.size_shift());
+        let (piece, size) = ([Kind::Byte, Kind::Short, Kind::Int, Kind::Long][shift as usize], 1 << shift);
+        let elements = Access { kind: piece, ..Access::element(kind) };
+        let access =
+            |start: i32, alias| Access { offset: elements.offset + start.min(bytes - size), alias, ..elements };
+        let (starts, anchor) = ((0..bytes).step_by(size as usize), self.effect(Op::Anchor, &[]));
+        let load = |start| self.load(access(start, Alias::Any), [from[0], from[1], anchor], Stamp::of(piece));
+        let values: Vec<NodeId> = starts.clone().map(load).collect();
+        for (start, value) in starts.zip(values) {
+            self.store(access(start, Alias::Raw(kind)), [to[0], to[1], anchor], value);
+        }
     }
 
     /// `System.arraycopy` on any objects.

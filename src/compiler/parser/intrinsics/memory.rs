@@ -89,10 +89,7 @@ impl Expansion<'_, '_, '_> {
         if self.object_stamp(base).is_null {
             return if self.is_given_an_address() { Alias::Raw(Kind::Void) } else { Alias::Any };
         }
-        match self.primitive_element(base).map(|element| self.host.class(element).kind) {
-            Some(Kind::Boolean) => Alias::Raw(Kind::Byte),
-            kind => kind.map_or(Alias::Any, Alias::Raw),
-        }
+        self.primitive_element(base).map_or(Alias::Any, |element| Alias::Raw(self.host.class(element).kind))
     }
 
     /// Null is also the base of static fields, but not for buffers, nor for the overloads that take no base.
