@@ -36,7 +36,7 @@ pub fn call(thread: &Thread, method: MethodRef, arguments: impl Iterator<Item = 
         unsafe { slot.write(value) };
         slot = slot.wrapping_add(kind.slots());
     }
-    run(thread, base, begin_call(thread, method, first))
+    call_bound_native(thread, method, first).unwrap_or_else(|| run(thread, base, begin_call(thread, method, first)))
 }
 
 /// As [`call`], for a method with plain arguments.
@@ -51,10 +51,7 @@ pub fn call_plain(thread: &Thread, method: MethodRef, registers: [Slot; foreign:
             begin_interpreting(thread, method, translation, first);
             execute(thread, base)
         }
-        None if let Some(function) = bound_native(method).filter(|_| thread.frames.has_room(first)) => {
-            // SAFETY: the arguments have just been written there.
-            return call_native(thread, unsafe { Arguments::new(method, first) }, Some(function));
-        }
+        None if let Some(result) = call_bound_native(thread, method, first) => return result,
         _ => begin_call(thread, method, first),
     };
     match started {
@@ -167,6 +164,14 @@ fn binding(method: MethodRef) -> &'static OnceLock<Option<NativeFunction>> {
 #[inline(always)]
 fn bound_native(method: MethodRef) -> Option<NativeFunction> {
     if method.kind == MethodKind::Native { *binding(method).get()? } else { None }
+}
+
+/// The short way for a call from outside the interpreter, whose arguments are at the top of its stack.
+#[inline(always)]
+fn call_bound_native(thread: &Thread, method: MethodRef, arguments: *mut Slot) -> Option<Result<Slot>> {
+    let function = bound_native(method).filter(|_| thread.frames.has_room(arguments))?;
+    // SAFETY: callers pass the method's arguments, which stay where they are during the call.
+    Some(call_native(thread, unsafe { Arguments::new(method, arguments) }, Some(function)))
 }
 
 fn replacement(method: MethodRef) -> Option<NativeFunction> {

@@ -9,6 +9,7 @@ use super::stress::Stress;
 use super::stubs::{Continuation, StubCall};
 use super::unwind::unwind;
 use super::{jit, policy};
+use crate::classfile::Kind;
 use crate::compiler::abi::{GENERAL_ARGUMENTS, Location, RuntimeCall, argument_locations};
 use crate::compiler::code::{OsrEntry, Resume};
 use crate::compiler::host::{ClassId, MethodId};
@@ -34,8 +35,8 @@ pub fn interpret(call: StubCall) -> Continuation {
 #[inline(never)]
 fn call_with_any_arguments(call: StubCall, method: MethodRef) -> Result<Slot> {
     let kinds = method.argument_kinds.iter().copied();
-    let arguments =
-        argument_locations(kinds.clone()).zip(kinds).map(|(place, kind)| call.read(place).narrowed(kind.on_stack()));
+    let narrowed = |value: Slot, kind: Kind| if kind.slots() == 2 { value } else { value.to::<u32>().into() };
+    let arguments = argument_locations(kinds.clone()).zip(kinds).map(|(place, kind)| narrowed(call.read(place), kind));
     interpreter::call(call.thread, method, arguments)
 }
 

@@ -41,16 +41,16 @@ impl Bits for i64 {
 pub fn sort<T: Bits, const IS_FLOATING: bool>(_sorter: Ref, array: Ref, _: i32, from: u32, end: u32) -> Option<()> {
     let range = elements::<T>(array)?.get_mut(from as usize..end as usize)?;
     let key = |bits: T| if IS_FLOATING { bits.flipped() } else { bits };
-    match range.len() {
-        ..=MOST_INSERTED => insert_each(range, key),
-        ..=MOST_SORTED => {
-            // A copy, because the library's sorts may panic if another thread changes the elements.
-            let mut keys = SmallVec::<T, 64>::from(&*range);
-            keys.iter_mut().for_each(|bits| *bits = key(*bits));
-            sort_keys(&mut keys);
-            range.iter_mut().zip(&keys[..]).for_each(|(element, &sorted)| *element = key(sorted));
-        }
-        _ => return None,
+    if range.len() <= MOST_INSERTED {
+        insert_each(range, key);
+    } else if range.len() <= MOST_SORTED {
+        // A copy, because the library's sorts may panic if another thread changes the elements.
+        let mut keys = SmallVec::<T, 64>::from(&*range);
+        keys.iter_mut().for_each(|bits| *bits = key(*bits));
+        sort_keys(&mut keys);
+        range.iter_mut().zip(&keys[..]).for_each(|(element, &sorted)| *element = key(sorted));
+    } else {
+        return None;
     }
     Some(())
 }

@@ -1,7 +1,5 @@
 //! Native methods so short that the call of an ordinary native would be most of their time.
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use crate::heap::Ref;
 use crate::runtime::threads;
 
@@ -10,7 +8,7 @@ pub fn nano_time() -> Option<i64> {
 }
 
 pub fn current_millis() -> Option<i64> {
-    SystemTime::now().duration_since(UNIX_EPOCH).ok().map(|time| time.as_millis() as i64)
+    Some(threads::clock_nanos(libc::CLOCK_REALTIME) / 1_000_000)
 }
 
 pub fn copy_memory(_unsafe: Ref, source: Ref, from: u64, target: Ref, to: u64, bytes: u64) -> Option<()> {

@@ -90,8 +90,17 @@ pub fn try_copy(from: Place, to: Place, length: i32) -> bool {
 /// How many of the elements from this place on may be stored in an array of class `target`.
 fn storable_prefix(from: Place, target: ClassRef, length: i32) -> i32 {
     let Some(element_class) = target.component.get() else { return 0 };
-    let is_storable = |&&element: &&u32| Ref(element).is_null() || Class::of(Ref(element)).is_subtype_of(element_class);
-    from.array.elements()[from.index as usize..][..length as usize].iter().take_while(is_storable).count() as i32
+    // Neighbours are mostly of one class, which is then looked up once.
+    let mut accepted = element_class.id();
+    for (index, &element) in from.array.elements()[from.index as usize..][..length as usize].iter().enumerate() {
+        if let Some(class) = Ref(element).non_null().map(Class::of).filter(|class| class.id() != accepted) {
+            if !class.is_subtype_of(element_class) {
+                return index as i32;
+            }
+            accepted = class.id();
+        }
+    }
+    length
 }
 
 /// Whether an array of this class may hold `value`.

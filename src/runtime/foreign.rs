@@ -3,6 +3,8 @@
 
 use std::mem::offset_of;
 
+use smallvec::SmallVec;
+
 use super::arena::List;
 use super::{Arguments, Context, MethodRef, Slot, Thread};
 use crate::classfile::Kind;
@@ -34,7 +36,7 @@ struct Registers {
 #[derive(Default)]
 pub struct Call {
     registers: Registers,
-    stack: Vec<Slot>,
+    stack: SmallVec<Slot, 8>,
 }
 
 /// `rax` and `xmm0`.
@@ -68,7 +70,7 @@ impl Call {
                 Some(register) => *register = value,
                 None => self.stack.push(value),
             }
-            index += if matches!(kind, Kind::Long | Kind::Double) { 2 } else { 1 };
+            index += kind.slots();
         }
         self
     }

@@ -252,7 +252,7 @@ pub fn nano_time() -> i64 {
 }
 
 /// 0 if there is no such clock.
-pub(super) fn clock_nanos(clock: libc::clockid_t) -> i64 {
+pub fn clock_nanos(clock: libc::clockid_t) -> i64 {
     let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `now` is valid for writing.
     unsafe { libc::clock_gettime(clock, &mut now) };
