@@ -9,7 +9,8 @@ use crate::heap::Ref;
 use crate::jdk::boot_path;
 use crate::runtime::known::KnownField;
 use crate::runtime::module::{Audience, Module};
-use crate::runtime::{Loader, Result, Root, Thread, mirror, strings, text};
+use crate::runtime::services::library;
+use crate::runtime::{ClassRef, Loader, Result, Root, Thread, mirror, strings, text};
 
 crate::known_classes! {
     MODULE = "java/lang/Module";
@@ -67,17 +68,27 @@ fn export(NonNull(from): NonNull, NonNull(package): NonNull, audience: Audience)
     }
 }
 
+/// Those that were read from the image or the boot path. The JDK has no `Package` for a generated one, such as a proxy.
+fn is_from_file(class: ClassRef) -> bool {
+    library().boot_class(class.name).is_some()
+}
+
 fn loaded_boot_packages(thread: &Thread) -> Result<Ref> {
-    let packages: BTreeSet<_> = Loader::boot().classes().iter().map(|class| text(class.package())).collect();
-    string_array(thread, &Vec::from_iter(packages))
+    let mut packages = BTreeSet::new();
+    for class in Loader::boot().classes() {
+        if !packages.contains(class.package()) && is_from_file(class) {
+            packages.insert(class.package());
+        }
+    }
+    string_array(thread, &Vec::from_iter(packages.into_iter().map(text)))
 }
 
 fn boot_package_location(thread: &Thread, NonNull(package): NonNull) -> Result<Option<Ref>> {
     let package = strings::to_modified_utf8(package);
-    let on_boot_path = || {
-        let class = Loader::boot().classes().into_iter().find(|class| class.package() == package)?;
-        boot_path::location(&text(class.name)).map(String::from)
-    };
-    let location = of_boot_package(&package).map(|module| format!("jrt:/{module}")).or_else(on_boot_path);
+    let class = Loader::boot().classes().into_iter().find(|&class| class.package() == package && is_from_file(class));
+    let location = class.and_then(|class| match of_boot_package(&package) {
+        Some(module) => Some(format!("jrt:/{module}")),
+        None => boot_path::location(&text(class.name)).map(String::from),
+    });
     location.map(|location| strings::new(thread, &location)).transpose()
 }
