@@ -67,6 +67,12 @@ impl Settings {
         self.ask(query);
     }
 
+    /// The JDK does it as it boots.
+    pub fn validate_modules(&mut self) {
+        self.target = Target::Nothing;
+        self.vm.properties.push(("jdk.module.validation".into(), "true".into()));
+    }
+
     pub fn show_settings(&mut self, kind: Value) -> Applied {
         self.ask(Query::Settings(kind.option.into()));
         Ok(())

@@ -75,6 +75,8 @@ pub struct Layout {
     /// The offset in a `java.lang.Class` of the class that it stands for. Primitive types have one too.
     pub mirror_class: i32,
     pub card_table: i32,
+    /// The address and the size of the memory that holds the static fields.
+    pub statics: [i32; 2],
 }
 
 /// Offsets from `r15`.

@@ -7,6 +7,8 @@ use std::ops::Range;
 /// The slots outside the heap that hold references: static fields, mirrors and constants.
 pub const ROOTS: Range<usize> = 0x0c00_0000..0x1000_0000;
 pub const METADATA: Range<usize> = 0x1000_0000..0x4000_0000;
+/// Static fields lie in one of those two.
+pub const STATICS: Range<usize> = ROOTS.start..METADATA.end;
 pub const CODE: Range<usize> = 0x4000_0000..0x5000_0000;
 /// The counters of methods. They are kept apart because they are written all the time, and no snapshot has them.
 pub const PROFILES: Range<usize> = 0x5000_0000..0x6000_0000;

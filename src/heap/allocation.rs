@@ -48,6 +48,10 @@ impl Tlab {
         needed <= limit
     }
 
+    pub fn free_words(&self) -> u32 {
+        self.limit - self.top
+    }
+
     pub(super) fn next_size(&self) -> usize {
         (2 * self.words as usize).clamp(FIRST_BUFFER_WORDS, MAX_BUFFER_WORDS)
     }

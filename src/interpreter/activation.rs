@@ -116,7 +116,7 @@ fn begin_interpreting(
 fn begin_uncompiled(thread: &Thread, values: Arguments) -> Resumption {
     let (method, arguments) = (values.method, values.start());
     if let Some(result) = routines::call(thread, values) {
-        return thread.check_fault().map(|()| result).into();
+        return thread.check_asynchronous().map(|()| result).into();
     }
     if !thread.frames.has_room(arguments) {
         thread.overflow();
@@ -207,7 +207,7 @@ fn call_compiled(thread: &Thread, entry: usize, arguments: Arguments) -> Resumpt
 
 #[inline(always)]
 fn finish_compiled(thread: &Thread, method: MethodRef, result: Slot) -> Resumption {
-    let checked = || thread.check_exception().and_then(|()| thread.check_fault());
+    let checked = || thread.check_exception().and_then(|()| thread.check_asynchronous());
     let returned = || checked().map(|()| result.narrowed(method.result.on_stack())).into();
     thread.frames.resumption.take().unwrap_or_else(returned)
 }
@@ -217,6 +217,10 @@ fn finish_compiled(thread: &Thread, method: MethodRef, result: Slot) -> Resumpti
 pub(super) fn check_entry(thread: &Thread, frame: Frame) -> Option<Resumption> {
     let method = frame.method();
     thread.poll();
+    if thread.check_asynchronous().is_err() {
+        thread.frames.pop(frame);
+        return Some(Resumption::Threw);
+    }
     match tiering() {
         Some(tiering) => tiering.method_is_warm(thread, method),
         None => frame.translation().profile.invocations.check_after(u32::MAX),
@@ -231,6 +235,9 @@ pub(super) fn check_entry(thread: &Thread, frame: Frame) -> Option<Resumption> {
 #[cold]
 pub(super) fn check_loop(thread: &Thread, frame: Frame, stack_depth: usize) -> Option<Resumption> {
     thread.poll();
+    if thread.check_asynchronous().is_err() {
+        return Some(Resumption::Threw);
+    }
     let (method, iterations) = (frame.method(), &frame.translation().profile.iterations);
     let Some(tiering) = tiering() else {
         iterations.check_after(u32::MAX);

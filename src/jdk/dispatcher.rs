@@ -1,4 +1,5 @@
-//! The process's first thread. It hands signals to Java code, and starts the JDK's own threads when they get work.
+//! The process's first thread. It hands signals and notifications to Java code, and starts the JDK's own threads when
+//! they get work.
 //!
 //! The threads that the JDK starts as it boots all wait for the collector to clear references. Until it has, they are
 //! dormant: alive to Java code, but without an OS thread. So short runs never pay for them, and a snapshot holds no stack.
@@ -6,6 +7,7 @@
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
+use super::natives::management::notifications;
 use crate::heap::Ref;
 use crate::runtime::exceptions::fatal;
 use crate::runtime::known::{self, KnownField, KnownMethod};
@@ -48,7 +50,7 @@ pub fn defer(object: Ref) -> bool {
 
 pub fn stop_deferring() {
     IS_DEFERRING.store(false, Release);
-    notify();
+    wake();
 }
 
 /// The threads that are, or once were, dormant.
@@ -62,18 +64,18 @@ pub fn name(thread: Ref) -> String {
 
 pub fn references_are_pending() {
     if !HAS_REFERENCES.swap(true, AcqRel) {
-        notify();
+        wake();
     }
 }
 
 /// The handler of the signals that Java code has asked for, and of SIGQUIT.
 pub extern "C" fn on_signal(number: libc::c_int) {
     PENDING_SIGNALS.fetch_or(1 << (number - 1), AcqRel);
-    notify();
+    wake();
 }
 
 /// Safe in a signal handler.
-fn notify() {
+pub fn wake() {
     EVENTS.fetch_add(1, AcqRel);
     atomic_wait::wake_one(&EVENTS);
 }
@@ -86,7 +88,7 @@ pub fn serve() -> ! {
             let wakes_threads = !has_woken_threads && HAS_REFERENCES.load(Relaxed);
             let signals = PENDING_SIGNALS.swap(0, AcqRel);
             has_woken_threads |= wakes_threads;
-            if wakes_threads || signals != 0 {
+            if wakes_threads || signals != 0 || notifications::are_pending() {
                 attached(move |thread| handle(thread, wakes_threads, signals));
             }
         }
@@ -112,5 +114,6 @@ fn handle(thread: &Thread, wakes_threads: bool, signals: u64) {
             _ => _ = thread.ignoring(DISPATCH.call(thread, &[number.into()])),
         }
     }
+    notifications::deliver(thread);
     threads::make_dormant(thread.object());
 }

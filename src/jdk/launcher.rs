@@ -55,6 +55,7 @@ pub fn launch(jdk: Jdk, options: Options, hooks: Hooks) -> io::Result<Infallible
     if !options.leaves_signals {
         natives::signal::dump_threads_on_quit();
     }
+    machine::allow_most_open_files();
     natives::management::start();
     library::LOGS_CLASSES.store(options.verbose_class, Relaxed);
     library::LOGS_COLLECTIONS.store(options.verbose_gc, Relaxed);

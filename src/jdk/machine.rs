@@ -42,6 +42,17 @@ pub fn spare_addresses() {
     }
 }
 
+/// The usual limit of 1,024 is there for `select`, which the JDK does not use. Programs rely on `java` to raise it.
+pub fn allow_most_open_files() {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: both pointers are valid.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 && limit.rlim_cur < limit.rlim_max {
+            libc::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: limit.rlim_max, ..limit });
+        }
+    }
+}
+
 /// The limit of the container that this process runs in.
 pub fn container_memory() -> Option<usize> {
     memory_limit(&std::fs::read_to_string("/proc/self/cgroup").ok()?, Path::new("/sys/fs/cgroup"))

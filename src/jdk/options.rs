@@ -88,6 +88,7 @@ pub enum Query {
     Version {
         to_stderr: bool,
     },
+    FullVersion,
     /// The whole option, which says what kind of settings.
     Settings(String),
     Modules,

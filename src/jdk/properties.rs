@@ -20,6 +20,7 @@ pub fn all(jdk: &Jdk, options: &Options) -> Vec<(String, String)> {
         ("java.vm.vendor", "jitvm"),
         ("java.vm.version", env!("CARGO_PKG_VERSION")),
         ("java.vm.info", "mixed mode"),
+        ("java.vm.compressedOopsMode", "Zero based"),
         ("jdk.debug", "release"),
         ("sun.management.compiler", "jitvm"),
         ("java.home", &home),

@@ -1,6 +1,8 @@
 //! What SIGQUIT prints, in the form that tools for HotSpot's dumps read. It allocates no object, so the heap may be full.
 
 use std::fmt::{self, Display, Formatter};
+use std::io::{self, Write};
+use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::dispatcher;
@@ -12,6 +14,13 @@ use crate::runtime::threads::{self, DAEMON, PRIORITY, Status};
 use crate::runtime::{Class, Thread};
 
 pub fn print(thread: &Thread) {
+    if is_asked_to_attach() {
+        _ = writeln!(
+            io::stderr(),
+            "jitvm does not support attaching (jcmd, jstack, agents). SIGQUIT dumps the threads."
+        );
+        return;
+    }
     let states = thread_state::capture(thread, &live_threads(thread), |_| true);
     let dump = fmt::from_fn(|out| {
         writeln!(out, "Full thread dump jitvm ({}):", env!("CARGO_PKG_VERSION"))?;
@@ -20,6 +29,11 @@ pub fn print(thread: &Thread) {
     });
     let dump = dump.to_string();
     thread.blocking(|| log(format_args!("{dump}")));
+}
+
+/// A tool that wants to attach leaves such a file, and then sends the same signal.
+fn is_asked_to_attach() -> bool {
+    [".", "/tmp"].iter().any(|folder| Path::new(&format!("{folder}/.attach_pid{}", std::process::id())).exists())
 }
 
 fn write_thread(out: &mut Formatter, state: &ThreadState) -> fmt::Result {

@@ -103,8 +103,11 @@ pub fn runtime_call(call: StubCall) -> Continuation {
         Ok(result) if call.return_slot().get() == super::stubs::invalidated_return() => {
             deoptimize(thread, caller(call), Cause::Returned { general: result, floating: result })
         }
+        Ok(_) if matches!(wanted, RuntimeCall::Poll | RuntimeCall::Tick) && thread.has_asynchronous_exception() => {
+            deoptimize(thread, caller(call), Cause::Yielded)
+        }
         Ok(is_outgrown) if wanted == RuntimeCall::Tick && is_outgrown != Slot(0) => {
-            deoptimize(thread, caller(call), Cause::Outgrown)
+            deoptimize(thread, caller(call), Cause::Yielded)
         }
         Ok(result) => {
             context.call_arguments[0].set(result);

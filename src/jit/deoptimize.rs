@@ -25,8 +25,9 @@ pub enum Cause {
     Returned { general: Slot, floating: Slot },
     /// Its call has thrown the pending exception.
     Threw { is_repeatable: bool },
-    /// It is economy code in a loop for which there is optimized code, and the interpreter is the way there.
-    Outgrown,
+    /// It is at a poll, and the interpreter is the way on: to optimized code for a loop of economy code, or to the
+    /// throwing of an asynchronous exception.
+    Yielded,
 }
 
 /// The frame is the innermost one that stays on the stack.
@@ -51,7 +52,7 @@ pub fn deoptimize(thread: &Thread, frame: CompiledFrame, cause: Cause) -> Contin
         }
         _ => None,
     };
-    if !matches!(cause, Cause::Outgrown) {
+    if !matches!(cause, Cause::Yielded) {
         report::emit(|| describe(frame, cause, state.trap));
     }
     if let Some((method, bci, event)) = failure {
@@ -97,7 +98,7 @@ fn resumption(thread: &Thread, innermost: &Frame, cause: Cause) -> Resumption {
             thread.raise(general.to());
             Resumption::Threw
         }
-        (Resume::InCall | Resume::Throwing, Cause::Trap | Cause::Outgrown) => {
+        (Resume::InCall | Resume::Throwing, Cause::Trap | Cause::Yielded) => {
             unreachable!("the state of a guard or a poll is before an instruction")
         }
         (Resume::Enter | Resume::Execute, _) => {

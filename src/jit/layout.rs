@@ -62,6 +62,7 @@ pub fn layout() -> Layout {
         },
         method_entry: at!(Method, entry),
         mirror_class: mirror::VM_CLASS.offset() as i32,
+        statics: [address_space::STATICS.start, address_space::STATICS.len()].map(|number| number as i32),
         card_table: address_space::CARDS.start as i32,
     }
 }

@@ -1,10 +1,10 @@
 //! Counts of the platform threads, and of what each has done.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicI32, AtomicI64};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicI64};
 
-use super::known;
-use super::threads::Status;
+use super::threads::{Status, clock_nanos, nano_time};
+use super::{Thread, known};
 use crate::heap::Ref;
 
 /// These leave out the threads that the JDK has booted with, so the second is -1 when `main` has ended.
@@ -38,13 +38,42 @@ pub fn reset_peak() {
     PEAK.store(LIVE.load(Relaxed), Relaxed);
 }
 
+/// What the threads that have ended have allocated.
+static BYTES_OF_ENDED: AtomicI64 = AtomicI64::new(0);
+
+/// The thread is being taken off the list of threads, whose lock the caller holds.
+pub(super) fn detach(thread: &Thread) {
+    BYTES_OF_ENDED.fetch_add(thread.allocated_bytes(), Relaxed);
+    thread.activity.granted_words.store(0, Relaxed);
+}
+
+/// What all threads have allocated.
+pub fn allocated_bytes(thread: &Thread) -> i64 {
+    thread.stop_the_world(|attached| {
+        BYTES_OF_ENDED.load(Relaxed) + attached.iter().map(|other| other.allocated_bytes()).sum::<i64>()
+    })
+}
+
+/// Whether the time of each wait is taken.
+pub static TIMES_WAITS: AtomicBool = AtomicBool::new(false);
+
 /// What one thread has done since it was attached.
 #[derive(Default)]
 pub struct Activity {
     /// The kernel's number for the thread, or 0 if it has never run.
     pub os_id: AtomicI32,
-    pub times_blocked: AtomicI64,
-    pub times_waited: AtomicI64,
+    /// For a monitor that another thread holds.
+    pub blocked: Waits,
+    /// For a notification, a permit or a time.
+    pub waited: Waits,
+    /// The words of heap that it has been given, with those still free in its buffer.
+    pub(super) granted_words: AtomicI64,
+}
+
+#[derive(Default)]
+pub struct Waits {
+    pub count: AtomicI64,
+    pub nanos: AtomicI64,
 }
 
 impl Activity {
@@ -52,13 +81,17 @@ impl Activity {
     pub(super) fn begin(&self) {
         // SAFETY: `gettid` has no conditions.
         self.os_id.store(unsafe { libc::gettid() }, Relaxed);
-        self.times_blocked.store(0, Relaxed);
-        self.times_waited.store(0, Relaxed);
+        let sums = [&self.blocked, &self.waited].into_iter().flat_map(|waits| [&waits.count, &waits.nanos]);
+        sums.for_each(|sum| sum.store(0, Relaxed));
     }
 
-    pub(super) fn note(&self, status: Status) {
-        let count = if matches!(status, Status::Blocked) { &self.times_blocked } else { &self.times_waited };
-        count.fetch_add(1, Relaxed);
+    pub(super) fn measure<T>(&self, status: Status, wait: impl FnOnce() -> T) -> T {
+        let waits = if matches!(status, Status::Blocked) { &self.blocked } else { &self.waited };
+        waits.count.fetch_add(1, Relaxed);
+        let start = TIMES_WAITS.load(Relaxed).then(nano_time);
+        let result = wait();
+        start.inspect(|start| _ = waits.nanos.fetch_add(nano_time() - start, Relaxed));
+        result
     }
 
     /// The thread's processor time, with or without that in the kernel.
@@ -68,7 +101,7 @@ impl Activity {
         const SCHEDULED_TIME: i32 = 0b110;
         match self.os_id.load(Relaxed) {
             0 => 0,
-            id => super::threads::clock_nanos(!id << 3 | if with_system { SCHEDULED_TIME } else { USER_TIME }),
+            id => clock_nanos(!id << 3 | if with_system { SCHEDULED_TIME } else { USER_TIME }),
         }
     }
 }

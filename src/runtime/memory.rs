@@ -67,7 +67,17 @@ impl Thread {
     }
 
     pub(super) fn retire_tlab(&self) {
+        self.activity.granted_words.fetch_sub(self.free_words(), Relaxed);
         self.with_tlab(|tlab| *tlab = Tlab::default());
+    }
+
+    fn free_words(&self) -> i64 {
+        self.with_tlab(|tlab| tlab.free_words().into())
+    }
+
+    /// All that it has allocated. The thread is the current one, or the world is stopped.
+    pub fn allocated_bytes(&self) -> i64 {
+        (self.activity.granted_words.load(Relaxed) - self.free_words()) * WORD as i64
     }
 
     /// An object with all fields zero. The class need not be initialized.
@@ -104,7 +114,10 @@ impl Thread {
     }
 
     fn allocate_from_heap(&self, class: ClassRef, words: usize) -> Option<Ref> {
+        let were_free = self.free_words();
         let allocation = self.with_tlab(|tlab| heap().allocate(tlab, words, has_references(class)));
+        let taken = if allocation.is_some() { words as i64 } else { 0 };
+        self.activity.granted_words.fetch_add(taken + self.free_words() - were_free, Relaxed);
         allocation.map(heap::Allocation::zeroed)
     }
 
@@ -148,7 +161,6 @@ impl Thread {
     /// Polls, and makes up for the collection that [`Thread::allocate_without_collecting`] has had to put off.
     pub fn poll_and_collect(&self) -> Result<()> {
         self.poll();
-        self.check_fault()?;
         if !self.owes_collection.take() {
             return Ok(());
         }

@@ -8,6 +8,7 @@
 pub mod access;
 pub mod arena;
 pub mod arrays;
+mod asynchronous;
 pub mod census;
 mod class;
 pub mod cohort;

@@ -168,8 +168,7 @@ fn acquire_contended(thread: &Thread, mut is_responsible: bool) -> Ref {
 }
 
 fn await_turn(thread: &Thread) {
-    thread.set_status(Status::Blocked);
-    thread.blocking(|| thread.parker.wait(Signals::MONITOR, None));
+    thread.wait_as(Status::Blocked, Signals::MONITOR, None);
 }
 
 /// Leaves the wait set. Answers `false` if a notification has taken the thread out first, and so a signal is to come.

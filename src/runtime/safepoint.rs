@@ -37,13 +37,18 @@ impl Thread {
     pub fn poll(&self) {
         if self.should_poll() {
             // A request to stop that this withdraws is still seen when the thread resumes.
-            self.context.stack_limit.store(self.native_limit.load(Relaxed), SeqCst);
+            self.withdraw_poll();
             self.blocking(|| ());
         }
     }
 
     pub(super) fn request_poll(&self) {
         self.context.stack_limit.store(usize::MAX, SeqCst);
+    }
+
+    fn withdraw_poll(&self) {
+        let limit = if self.has_asynchronous_exception() { usize::MAX } else { self.native_limit.load(Relaxed) };
+        self.context.stack_limit.store(limit, SeqCst);
     }
 
     /// Runs `work`, which must not touch the heap, while the collector may run.
@@ -93,9 +98,7 @@ impl Thread {
             threads.iter().for_each(|thread| thread.request_poll());
             threads.iter().for_each(|thread| thread.await_stop());
             let result = work(&threads);
-            threads
-                .iter()
-                .for_each(|thread| thread.context.stack_limit.store(thread.native_limit.load(Relaxed), Relaxed));
+            threads.iter().for_each(|thread| thread.withdraw_poll());
             STOP_REQUESTED.store(false, SeqCst);
             result
         })

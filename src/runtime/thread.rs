@@ -2,12 +2,13 @@
 
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::io;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicUsize, compiler_fence};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::asynchronous::Pending;
 use super::census::Activity;
 use super::exceptions::*;
 use super::handle::Handles;
@@ -75,8 +76,7 @@ pub struct Thread {
     /// What `stack_limit` is when no poll is wanted.
     pub(super) native_limit: AtomicUsize,
     is_overflowing: Cell<bool>,
-    /// Whether an access to a mapped file has failed since the last [`Thread::check_fault`].
-    has_faulted: AtomicBool,
+    pub(super) asynchronous: Pending,
     pub activity: Activity,
     /// Whether it has allocated past the heap's limit since it last polled in compiled code.
     pub(super) owes_collection: Cell<bool>,
@@ -110,7 +110,7 @@ impl Thread {
             is_stopped: true.into(),
             native_limit: 0.into(),
             is_overflowing: false.into(),
-            has_faulted: false.into(),
+            asynchronous: Pending::default(),
             activity: Activity::default(),
             owes_collection: false.into(),
             defining: RefCell::default(),
@@ -142,7 +142,6 @@ impl Thread {
     pub(super) fn adopt_os_thread(&'static self, size: usize) {
         CURRENT.set(Some(self));
         self.activity.begin();
-        self.has_faulted.store(false, Relaxed);
         self.set_native_limit(stack_pointer() - size);
     }
 
@@ -247,24 +246,6 @@ impl Thread {
         self.set_native_limit(limit);
         self.is_overflowing.set(false);
         thrown.expect_err("throwing never succeeds")
-    }
-
-    /// Has the thread throw an error for an access that it has just failed to make. Safe in a signal handler.
-    pub fn note_fault(&self) {
-        self.has_faulted.store(true, Relaxed);
-        self.request_poll();
-    }
-
-    #[inline]
-    pub fn check_fault(&self) -> Result<()> {
-        compiler_fence(SeqCst);
-        if self.has_faulted.load(Relaxed) { self.throw_fault() } else { Ok(()) }
-    }
-
-    #[cold]
-    fn throw_fault(&self) -> Result<()> {
-        self.has_faulted.store(false, Relaxed);
-        self.throw(&INTERNAL_ERROR, "a fault occurred in an unsafe memory access: is a mapped file truncated?")
     }
 
     fn set_native_limit(&self, limit: usize) {

@@ -28,8 +28,9 @@ pub struct ThreadState<'t> {
     pub owner: Option<usize>,
     /// The monitors that it has entered, the latest first. One that it waits on is among them.
     pub monitors: Vec<Monitor<'t>>,
-    pub times_blocked: i64,
-    pub times_waited: i64,
+    /// The number of times and their nanoseconds.
+    pub blocked: [i64; 2],
+    pub waited: [i64; 2],
     _classes_of_frames: Holds,
 }
 
@@ -70,6 +71,8 @@ impl<'t> ThreadState<'t> {
             .map(|held| Monitor { object: observer.handle(held.get().object), frame: lockers.next() })
             .chain(native_locks.iter().map(|&object| Monitor { object: observer.handle(object), frame: None }))
             .collect();
+        let [blocked, waited] = [&thread.activity.blocked, &thread.activity.waited]
+            .map(|waits| [waits.count.load(Relaxed), waits.nanos.load(Relaxed)]);
         Some(ThreadState {
             object: observer.handle(object),
             status,
@@ -77,8 +80,8 @@ impl<'t> ThreadState<'t> {
             awaited: observer.handle(awaited),
             owner: None,
             monitors,
-            times_blocked: thread.activity.times_blocked.load(Relaxed),
-            times_waited: thread.activity.times_waited.load(Relaxed),
+            blocked,
+            waited,
             _classes_of_frames: holds,
         })
     }

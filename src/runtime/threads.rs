@@ -115,7 +115,9 @@ fn detach(thread: &'static Thread) {
     threads.retain(|other| other.id() != thread.id());
     thread.context.object.take();
     thread.exception.take();
+    thread.asynchronous.take();
     thread.retire_tlab();
+    census::detach(thread);
     drop(threads);
     let mut unused = UNUSED.lock();
     unused.push(thread);
@@ -246,6 +248,22 @@ pub fn of(object: Ref) -> Option<&'static Thread> {
     unsafe { (EETOP.get(object) as *const Thread).as_ref() }
 }
 
+/// `Thread.stop`. The interrupt ends any wait, and making its exception is a poll.
+pub fn stop(caller: &Thread, object: Ref, exception: Ref) -> Result<()> {
+    if object == caller.object() {
+        return Err(caller.raise(exception));
+    }
+    let [object, exception] = [object, exception].map(|object| caller.handle(object));
+    caller.stop_the_world(|_| {
+        if let Some(thread) = of(object.get()) {
+            thread.send_exception(exception.get());
+            INTERRUPTED.set(object.get(), true);
+            thread.interrupt();
+        }
+    });
+    Ok(())
+}
+
 /// `System.nanoTime`.
 pub fn nano_time() -> i64 {
     clock_nanos(libc::CLOCK_MONOTONIC)
@@ -278,10 +296,16 @@ impl Thread {
         }
     }
 
+    /// Leaves the thread with that status.
+    pub(super) fn wait_as(&self, status: Status, wanted: Signals, deadline: Option<Instant>) -> Signals {
+        self.activity.measure(status, || {
+            self.set_status(status);
+            self.blocking(|| self.parker.wait(wanted, deadline))
+        })
+    }
+
     pub(super) fn await_signal(&self, status: Status, wanted: Signals, deadline: Option<Instant>) -> Signals {
-        self.activity.note(status);
-        self.set_status(status);
-        let received = self.blocking(|| self.parker.wait(wanted, deadline));
+        let received = self.wait_as(status, wanted, deadline);
         self.set_status(Status::Runnable);
         received
     }

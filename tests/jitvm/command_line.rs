@@ -143,3 +143,15 @@ fn an_unknown_option_or_nothing_to_run() {
     check_fails(jitvm().args(["-XX:+Fast", "Demo"]), &["unknown option -XX:+Fast", "--help"]);
     check_fails(&mut jitvm(), &["no class to run", "--help"]);
 }
+
+#[test]
+fn the_manual_page_and_the_completions_have_the_options() {
+    let page = run(jitvm().arg("--print-manual")).stdout;
+    assert!(page.starts_with(".TH JITVM 1") && page.contains(".B \\-\\-add\\-opens=MODULE/PACKAGE=OTHER\n"), "{page}");
+
+    let script = run(jitvm().arg("--print-completions=bash")).stdout;
+    for (typed, completed) in [("--add-e", "--add-exports=\n"), ("-XX:+PrintI", "+PrintInlining\n"), ("Dem", "\n")] {
+        let call = format!("COMP_LINE='jitvm {typed}' COMP_POINT=99 _jitvm; echo \"${{COMPREPLY[@]}}\"");
+        check_prints(Command::new("bash").args(["-c", &format!("{script}\n{call}")]), completed);
+    }
+}

@@ -76,6 +76,13 @@ fn the_platform_beans_answer_as_on_java() {
 }
 
 #[test]
+fn a_thread_can_be_stopped_in_any_tier() {
+    for options in [&[][..], &["-Xint"], &["-Xbatch"]] {
+        check(&program("Stops"), options);
+    }
+}
+
+#[test]
 fn a_closed_pipe_does_not_end_the_program() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);

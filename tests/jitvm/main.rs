@@ -10,6 +10,7 @@ mod faults;
 mod fuzz;
 mod inspection;
 mod jni;
+mod launch_forms;
 mod launcher;
 mod layers;
 mod linkage;

@@ -75,6 +75,7 @@ suite! { library:
     dates_and_zones
     files_and_charsets
     format_and_regex
+    library_habits
     management_beans
     modern_language
     services_and_loopback

@@ -33,6 +33,7 @@ static TABLES: &[Table] = &[
     management::NATIVES,
     management::flags::NATIVES,
     management::memory::NATIVES,
+    management::notifications::NATIVES,
     management::threads::NATIVES,
     math::NATIVES,
     module::NATIVES,

@@ -74,6 +74,15 @@ pub static NATIVES: Table = crate::natives! {
         "highResCounter" => |_: &Thread| nano_time(),
         "highResFrequency" => |_: &Thread| NANOS_PER_SECOND,
     }
+    "jdk/internal/vm/VMSupport" {
+        "getVMTemporaryDirectory" => |thread: &Thread| strings::new(thread, "/tmp"),
+    }
+    // The compiler has no intrinsics for the Vector API, which is told so and then works lane by lane.
+    "jdk/internal/vm/vector/VectorSupport" {
+        "registerNatives" => |_: &Thread| 0,
+        "getMaxLaneCount" => |_: &Thread| -1,
+        "getCPUFeatures" => |thread: &Thread| strings::new(thread, ""),
+    }
     "sun/nio/fs/UnixNativeDispatcher" {
         // A snapshot's file system asks as it resumes, which must not cost the loading of a library.
         "getcwd" => working_directory,

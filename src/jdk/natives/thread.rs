@@ -10,7 +10,7 @@ use crate::heap::Ref;
 use crate::jdk::dispatcher;
 use crate::runtime::known::KnownField;
 use crate::runtime::stack::{self, JavaFrame};
-use crate::runtime::{Handle, Result, Thread, arrays, census, globals, known, monitor, threads};
+use crate::runtime::{Handle, Result, Thread, arrays, census, globals, known, monitor, strings, threads};
 
 pub static THREAD_ID: KnownField<i64> = KnownField::new(&known::THREAD, "tid");
 static SCOPED_VALUES: KnownField<Ref> = KnownField::new(&known::THREAD, "vmScopedValues");
@@ -38,15 +38,25 @@ pub static NATIVES: Table = crate::natives! {
         "findScopedValueBindings" => |_: &Thread| Ref::NULL,
         "ensureMaterializedForStackWalk" => nothing,
         "setPriority0" => |_: &Thread, object: Ref, priority| threads::PRIORITY.set(object, priority),
-        "setNativeName" => nothing,
+        "setNativeName" => set_native_name,
         "clearInterruptEvent" => nothing,
-        "stop0" => |thread: &Thread| unsupported(thread, "Thread.stop"),
+        "stop0" => |thread: &Thread, object, NonNull(exception)| threads::stop(thread, object, exception),
         "suspend0" => |thread: &Thread| unsupported(thread, "Thread.suspend"),
-        "resume0" => |thread: &Thread| unsupported(thread, "Thread.resume"),
+        // `Thread.stop` calls it, and no thread is ever suspended.
+        "resume0" => nothing,
     }
     // Without continuations, the JDK gives each virtual thread an OS thread.
     "jdk/internal/vm/ContinuationSupport" { "isSupported0" => |_: &Thread| false }
 };
+
+/// As on HotSpot, a thread can rename only itself. The kernel keeps the first 15 bytes.
+fn set_native_name(thread: &Thread, object: Ref, NonNull(name): NonNull) {
+    if object == thread.object() {
+        let name = strings::to_rust(name) + "\0";
+        // SAFETY: the name is terminated.
+        unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
+    }
+}
 
 fn yield_now(thread: &Thread) {
     thread.blocking(std::thread::yield_now);

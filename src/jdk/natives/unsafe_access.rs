@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU32, AtomicU64, fence};
 
 use super::binding::Table;
 use crate::heap::Ref;
-use crate::runtime::{Result, Thread};
+use crate::heap::address_space::STATICS;
+use crate::runtime::{Result, Thread, known};
 
 pub const NATIVES: Table = crate::natives! {
     "jdk/internal/misc/Unsafe" {
@@ -75,10 +76,16 @@ pub const NATIVES: Table = crate::natives! {
     }
 };
 
+/// A static field's offset is its address, and its base is null. Libraries that know HotSpot pass the class instead.
+#[inline(always)]
+fn owner(base: Ref, offset: u64) -> Ref {
+    if STATICS.contains(&(offset as usize)) && known::CLASS.is_instance(base) { Ref::NULL } else { base }
+}
+
 fn get<T>(thread: &Thread, _: Ref, base: Ref, offset: u64) -> Result<T> {
     // SAFETY: `Unsafe`'s callers answer for the place.
-    let value = unsafe { base.field::<T>(offset as usize).read_unaligned() };
-    thread.check_fault().map(|()| value)
+    let value = unsafe { owner(base, offset).field::<T>(offset as usize).read_unaligned() };
+    thread.check_asynchronous().map(|()| value)
 }
 
 fn get_boolean(thread: &Thread, this: Ref, base: Ref, offset: u64) -> Result<bool> {
@@ -87,8 +94,8 @@ fn get_boolean(thread: &Thread, this: Ref, base: Ref, offset: u64) -> Result<boo
 
 fn put<T>(thread: &Thread, _: Ref, base: Ref, offset: u64, value: T) -> Result<()> {
     // SAFETY: `Unsafe`'s callers answer for the place.
-    unsafe { base.field::<T>(offset as usize).write_unaligned(value) };
-    thread.check_fault()
+    unsafe { owner(base, offset).field::<T>(offset as usize).write_unaligned(value) };
+    thread.check_asynchronous()
 }
 
 fn put_volatile<T>(thread: &Thread, this: Ref, base: Ref, offset: u64, value: T) -> Result<()> {
@@ -96,21 +103,21 @@ fn put_volatile<T>(thread: &Thread, this: Ref, base: Ref, offset: u64, value: T)
 }
 
 fn put_reference(_: &Thread, _: Ref, base: Ref, offset: u64, value: Ref) {
-    base.set_ref(offset as usize, value);
+    owner(base, offset).set_ref(offset as usize, value);
 }
 
 fn int<'a>(base: Ref, offset: u64) -> &'a AtomicU32 {
     // SAFETY: `Unsafe`'s callers answer for the place, and align it for an atomic update.
-    unsafe { AtomicU32::from_ptr(base.field(offset as usize)) }
+    unsafe { AtomicU32::from_ptr(owner(base, offset).field(offset as usize)) }
 }
 
 fn long<'a>(base: Ref, offset: u64) -> &'a AtomicU64 {
     // SAFETY: as for `int`.
-    unsafe { AtomicU64::from_ptr(base.field(offset as usize)) }
+    unsafe { AtomicU64::from_ptr(owner(base, offset).field(offset as usize)) }
 }
 
 fn swap_reference(_: &Thread, _: Ref, base: Ref, offset: u64, value: Ref) -> Ref {
-    base.mark_card(offset as usize);
+    owner(base, offset).mark_card(offset as usize);
     Ref(int(base, offset).swap(value.0, SeqCst))
 }
 
@@ -133,7 +140,7 @@ impl Exchangeable for u64 {
 
 impl Exchangeable for Ref {
     fn exchange(base: Ref, offset: u64, expected: Ref, new: Ref) -> Ref {
-        base.mark_card(offset as usize);
+        owner(base, offset).mark_card(offset as usize);
         Ref(u32::exchange(base, offset, expected.0, new.0))
     }
 }

@@ -35,13 +35,13 @@ fn free(_: &Thread, _: Ref, address: u64) {
 fn fill(thread: &Thread, _: Ref, base: Ref, offset: u64, bytes: u64, value: u8) -> Result<()> {
     // SAFETY: `Unsafe`'s callers answer for the range.
     unsafe { base.field::<u8>(offset as usize).write_bytes(value, bytes as usize) };
-    thread.check_fault()
+    thread.check_asynchronous()
 }
 
 fn copy(thread: &Thread, _: Ref, from: Ref, from_offset: u64, to: Ref, to_offset: u64, bytes: u64) -> Result<()> {
     // SAFETY: `Unsafe`'s callers answer for both ranges.
     unsafe { std::ptr::copy(from.field::<u8>(from_offset as usize), to.field(to_offset as usize), bytes as usize) };
-    thread.check_fault()
+    thread.check_asynchronous()
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the Java method's")]

@@ -7,8 +7,15 @@ import java.lang.management.ThreadInfo;
 import java.lang.management.ThreadMXBean;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Stream;
 import javax.management.MBeanAttributeInfo;
 import javax.management.MBeanServer;
+import javax.management.NotificationEmitter;
+import javax.management.NotificationListener;
 import javax.management.ObjectName;
 import javax.management.RuntimeMBeanException;
 
@@ -54,6 +61,37 @@ public class Beans {
         }
     }
 
+    static void measurements() throws InterruptedException {
+        var allocations = (com.sun.management.ThreadMXBean) THREADS;
+        Object[] kept = new Object[100];
+        long before = allocations.getCurrentThreadAllocatedBytes();
+        for (int i = 0; i < 100_000; i++) kept[i % kept.length] = new byte[1000 - 16];
+        System.out.println(Math.round((allocations.getCurrentThreadAllocatedBytes() - before) / 1e6));
+
+        long id = Thread.currentThread().getId();
+        System.out.println(THREADS.getThreadInfo(id).getWaitedTime());
+        THREADS.setThreadContentionMonitoringEnabled(true);
+        Thread.sleep(3);
+        System.out.println(THREADS.getThreadInfo(id).getWaitedTime() > 0);
+    }
+
+    static void notifications() throws InterruptedException {
+        BlockingQueue<String> heard = new LinkedBlockingQueue<>();
+        NotificationListener listener = (notification, handback) -> heard.add(notification.getType());
+        Stream.concat(ManagementFactory.getGarbageCollectorMXBeans().stream(), Stream.of(ManagementFactory.getMemoryMXBean()))
+                .forEach(bean -> ((NotificationEmitter) bean).addNotificationListener(listener, null, null));
+        for (var pool : ManagementFactory.getMemoryPoolMXBeans()) {
+            if (pool.getType() == MemoryType.HEAP && pool.isUsageThresholdSupported()) {
+                pool.setUsageThreshold(1);
+                pool.setCollectionUsageThreshold(1);
+            }
+        }
+        System.gc();
+        Set<String> types = new TreeSet<>();
+        while (types.size() < 3) types.add(heard.take());
+        System.out.println(types);
+    }
+
     /** An attribute may be optional, but no other failure is allowed. */
     static void readEverything() throws Exception {
         MBeanServer server = ManagementFactory.getPlatformMBeanServer();
@@ -74,6 +112,8 @@ public class Beans {
         System.out.println(ManagementFactory.getClassLoadingMXBean().getLoadedClassCount() > 300);
         threads();
         memory();
+        measurements();
+        notifications();
         readEverything();
     }
 }

@@ -1,6 +1,7 @@
 //! Intrinsics that access memory without checks.
 
 use super::Expansion;
+use crate::classfile::arithmetic::BinaryOp;
 use crate::classfile::{Kind, descriptor};
 use crate::compiler::ir::{Access, Alias, AtomicOp, Comparison, NodeId, Op, Stamp};
 use crate::compiler::parser::Step;
@@ -53,10 +54,11 @@ impl Operation {
         Some(Operation { action, kind, is_ordered })
     }
 
-    pub(super) fn expand(self, at: &mut Expansion, arguments: &[NodeId]) -> NodeId {
+    pub(super) fn expand(self, at: &mut Expansion, arguments: &[NodeId]) -> Step<NodeId> {
+        require_true_base(at, arguments[0], arguments[1])?;
         let access = Access { is_ordered: self.is_ordered, ..Access::at(self.kind, 0, Alias::Any) };
         let (address, operands) = ([arguments[0], arguments[1], NodeId::NONE], &arguments[2..]);
-        match self.action {
+        Ok(match self.action {
             Action::Get if self.kind == Kind::Boolean => {
                 // Raw memory may hold any byte.
                 let byte = at.load(Access { kind: Kind::Byte, ..access }, address, Stamp::of(Kind::Byte));
@@ -79,7 +81,7 @@ impl Operation {
                 at.side_effect();
                 at.emit(Op::Atomic(op, access), &[&address, operands].concat(), stamp)
             }
-        }
+        })
     }
 }
 
@@ -101,6 +103,18 @@ impl Expansion<'_, '_, '_> {
             class => class == "jdk/internal/misc/ScopedMemoryAccess",
         })
     }
+}
+
+/// The base of a static field is null, but a library may pass its class. The method itself sorts that out.
+fn require_true_base(at: &mut Expansion, base: NodeId, offset: NodeId) -> Step<()> {
+    let is_from_library = at.host.class(at.caller.site.method.info.holder).name == "sun/misc/Unsafe";
+    if is_from_library && !at.object_stamp(base).is_null && at.primitive_element(base).is_none() {
+        let [start, size] = at.host.layout().statics;
+        let among_statics = at.binary_with(BinaryOp::Sub, offset, start.into());
+        let is_elsewhere = !at.compare_with(Comparison::Below, among_statics, size.into());
+        at.require(is_elsewhere)?;
+    }
+    Ok(())
 }
 
 /// `StringUTF16.getChar` and `putChar`, whose callers have checked the index.

@@ -144,7 +144,7 @@ pub fn expand<'h>(
     let result = match intrinsic {
         Intrinsic::Value(op) => Ok(expansion.value(op, arguments)),
         Intrinsic::Fixed(op) => Ok(expansion.fixed(op, &arguments[usize::from(!info.is_static)..])),
-        Intrinsic::Memory(operation) => Ok(operation.expand(&mut expansion, &arguments[1..])),
+        Intrinsic::Memory(operation) => operation.expand(&mut expansion, &arguments[1..]),
         Intrinsic::Link => return handles::link(caller, call, method, arguments),
         Intrinsic::Routine(routine) => expansion.routine(routine, arguments),
         Intrinsic::Custom(expander) => expander(&mut expansion, arguments).transpose()?,

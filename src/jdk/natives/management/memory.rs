@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::uptime_millis;
+use super::{notifications, uptime_millis};
 use crate::heap::{CollectionKind, Ref, Report};
 use crate::jdk::natives::binding::Table;
 use crate::jdk::natives::system::nothing;
 use crate::runtime::known::{KnownClass, KnownField, KnownMethod};
-use crate::runtime::{Loader, Result, Thread, arena, arrays, cohort, memory, strings};
+use crate::runtime::{Loader, Result, Slot, Thread, arena, arrays, cohort, memory, strings};
 
 pub static NATIVES: Table = crate::natives! {
     "sun/management/MemoryImpl" {
@@ -36,7 +36,6 @@ pub static NATIVES: Table = crate::natives! {
         "getCollectionCount" => |_: &Thread, bean| Manager::of(bean).collections().count,
         "getCollectionTime" => |_: &Thread, bean| Manager::of(bean).collections().time.as_millis() as u64,
     }
-    "com/sun/management/internal/GarbageCollectorExtImpl" { "setNotificationEnabled" => nothing }
     "com/sun/management/internal/GcInfoBuilder" {
         "getNumGcExtAttributes" => |_: &Thread| 0,
         "fillGcAttributeInfo" => nothing,
@@ -47,8 +46,8 @@ pub static NATIVES: Table = crate::natives! {
 crate::known_classes! {
     MANAGER = "sun/management/MemoryManagerImpl";
     COLLECTOR = "sun/management/GarbageCollectorImpl";
-    EXTENDED_COLLECTOR = "com/sun/management/internal/GarbageCollectorExtImpl";
-    POOL = "sun/management/MemoryPoolImpl";
+    pub(super) EXTENDED_COLLECTOR = "com/sun/management/internal/GarbageCollectorExtImpl";
+    pub(super) POOL = "sun/management/MemoryPoolImpl";
     MANAGER_BEAN = "java/lang/management/MemoryManagerMXBean";
     POOL_BEAN = "java/lang/management/MemoryPoolMXBean";
     USAGE = "java/lang/management/MemoryUsage";
@@ -83,7 +82,7 @@ enum Pool {
 }
 
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr, strum::EnumString)]
-enum Manager {
+pub(super) enum Manager {
     Young,
     Full,
     #[strum(serialize = "Metaspace Manager")]
@@ -91,7 +90,7 @@ enum Manager {
 }
 
 #[derive(Clone, Copy)]
-struct Usage {
+pub(super) struct Usage {
     used: usize,
     committed: usize,
     max: Option<usize>,
@@ -101,8 +100,16 @@ struct Usage {
 struct Collections {
     count: u64,
     time: Duration,
-    /// With the uptime at which it ended.
-    last: Option<(Report, u64)>,
+    last: Option<Collection>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Collection {
+    /// Among those of its kind, from 1.
+    number: u64,
+    pub report: Report,
+    /// The uptime at which it ended.
+    pub end: u64,
 }
 
 struct History {
@@ -121,10 +128,11 @@ static HISTORY: Mutex<History> = Mutex::new(History {
 
 pub fn record_collection(report: &Report) {
     let mut history = HISTORY.lock();
-    let manager = if report.kind == CollectionKind::Young { Manager::Young } else { Manager::Full };
-    let Collections { count, time, .. } = history.collections[manager as usize];
-    history.collections[manager as usize] =
-        Collections { count: count + 1, time: time + report.duration, last: Some((*report, uptime_millis())) };
+    let collections = &mut history.collections[Manager::of_kind(report.kind) as usize];
+    let collection = Collection { number: collections.count + 1, report: *report, end: uptime_millis() };
+    *collections =
+        Collections { count: collection.number, time: collections.time + report.duration, last: Some(collection) };
+    notifications::post(collection);
     history.raise_peak(Pool::Heap, report.bytes_before);
     history.used_after_collection = report.bytes_after;
 }
@@ -163,8 +171,12 @@ impl Pool {
 impl Manager {
     const ALL: [Manager; 3] = [Manager::Young, Manager::Full, Manager::Metadata];
 
-    fn of(bean: Ref) -> Manager {
+    pub(super) fn of(bean: Ref) -> Manager {
         strings::to_rust(MANAGER_NAME.get(bean)).parse().unwrap_or(Manager::Metadata)
+    }
+
+    fn of_kind(kind: CollectionKind) -> Manager {
+        if kind == CollectionKind::Young { Manager::Young } else { Manager::Full }
     }
 
     fn pool(self) -> Pool {
@@ -176,8 +188,33 @@ impl Manager {
     }
 }
 
+impl Collection {
+    pub(super) fn manager(&self) -> Manager {
+        Manager::of_kind(self.report.kind)
+    }
+
+    pub(super) fn heap_usage(&self, used: usize) -> Usage {
+        Usage { used, committed: self.report.capacity, ..Pool::Heap.usage() }
+    }
+
+    /// A `GcInfo`.
+    pub(super) fn to_java(self, thread: &Thread, builder: Ref, extras: Ref) -> Result<Ref> {
+        let (Collection { number, report, end }, builder, extras) =
+            (self, thread.handle(builder), thread.handle(extras));
+        let usages = |used| {
+            let usages = [self.heap_usage(used), Pool::Metadata.usage()];
+            arrays::collect(thread, USAGE.load(thread)?, usages, |usage| usage.to_java(thread))
+        };
+        let (before, after) = (thread.handle(usages(report.bytes_before)?), thread.handle(usages(report.bytes_after)?));
+        let [number, start, end] =
+            [number, end.saturating_sub(report.duration.as_millis() as u64), end].map(Slot::from);
+        let [builder, before, after, extras] = [&builder, &before, &after, &extras].map(|object| object.get().into());
+        thread.construct(&NEW_GC_INFO, &[builder, number, start, end, before, after, extras])
+    }
+}
+
 impl Usage {
-    fn to_java(self, thread: &Thread) -> Result<Ref> {
+    pub(super) fn to_java(self, thread: &Thread) -> Result<Ref> {
         // `MemoryUsage` insists on this order, though the heap may briefly pass its limit.
         let committed = self.committed.max(self.used);
         let max = self.max.map_or(UNDEFINED, |max| max.max(committed) as i64);
@@ -187,8 +224,10 @@ impl Usage {
 
 fn pools(thread: &Thread, pools: &[Pool]) -> Result<Ref> {
     arrays::collect(thread, POOL_BEAN.load(thread)?, pools, |&pool| {
-        let (name, is_heap, no_threshold) = (strings::new(thread, pool.into())?, pool == Pool::Heap, UNDEFINED.into());
-        thread.construct(&NEW_POOL, &[name.into(), is_heap.into(), no_threshold, no_threshold])
+        let (name, is_heap) = (strings::new(thread, pool.into())?, pool == Pool::Heap);
+        // Zero is a threshold that is off.
+        let threshold = if is_heap { 0 } else { UNDEFINED }.into();
+        thread.construct(&NEW_POOL, &[name.into(), is_heap.into(), threshold, threshold])
     })
 }
 
@@ -211,14 +250,5 @@ fn usage_after_collection(thread: &Thread, bean: Ref) -> Result<Option<Ref>> {
 }
 
 fn last_collection(thread: &Thread, builder: Ref, bean: Ref, _: i32, extras: Ref) -> Result<Option<Ref>> {
-    let Collections { count, last: Some((report, end)), .. } = Manager::of(bean).collections() else { return Ok(None) };
-    let (builder, extras) = (thread.handle(builder), thread.handle(extras));
-    let usages = |used| {
-        let heap = Usage { used, committed: report.capacity, ..Pool::Heap.usage() };
-        arrays::collect(thread, USAGE.load(thread)?, [heap, Pool::Metadata.usage()], |usage| usage.to_java(thread))
-    };
-    let (before, after) = (thread.handle(usages(report.bytes_before)?), usages(report.bytes_after)?);
-    let [count, start, end] = [count, end.saturating_sub(report.duration.as_millis() as u64), end].map(Into::into);
-    let arguments = [builder.get().into(), count, start, end, before.get().into(), after.into(), extras.get().into()];
-    thread.construct(&NEW_GC_INFO, &arguments).map(Some)
+    Manager::of(bean).collections().last.map(|last| last.to_java(thread, builder, extras)).transpose()
 }

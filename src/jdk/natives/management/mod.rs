@@ -4,6 +4,7 @@
 
 pub(super) mod flags;
 pub mod memory;
+pub mod notifications;
 pub(super) mod threads;
 
 use std::sync::OnceLock;
@@ -41,7 +42,10 @@ crate::known_classes! {
 }
 
 /// The optional parts of the beans that jitvm has.
-static SUPPORTED: [KnownField<bool>; 5] = [
+static SUPPORTED: [KnownField<bool>; 8] = [
+    KnownField::new(&VM_MANAGEMENT, "gcNotificationSupport"),
+    KnownField::new(&VM_MANAGEMENT, "threadAllocatedMemorySupport"),
+    KnownField::new(&VM_MANAGEMENT, "threadContentionMonitoringSupport"),
     KnownField::new(&VM_MANAGEMENT, "compTimeMonitoringSupport"),
     KnownField::new(&VM_MANAGEMENT, "currentThreadCpuTimeSupport"),
     KnownField::new(&VM_MANAGEMENT, "otherThreadCpuTimeSupport"),

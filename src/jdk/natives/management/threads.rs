@@ -1,5 +1,7 @@
 //! `ThreadMXBean`.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use crate::classfile::Kind;
 use crate::heap::Ref;
 use crate::jdk::dispatcher;
@@ -7,6 +9,7 @@ use crate::jdk::natives::binding::{NonNull, Table};
 use crate::jdk::natives::stack_trace;
 use crate::jdk::natives::system::nothing;
 use crate::jdk::natives::thread::{THREAD_ID, all_threads, live_threads};
+use crate::runtime::census::TIMES_WAITS;
 use crate::runtime::known::{self, KnownClass, KnownMethod};
 use crate::runtime::thread_state::{self, SYNCHRONIZER, SYNCHRONIZER_OWNER, ThreadState};
 use crate::runtime::threads::{self, DAEMON};
@@ -15,8 +18,8 @@ use crate::runtime::{Class, Handle, Result, Slot, Thread, arrays, census, memory
 pub static NATIVES: Table = crate::natives! {
     "sun/management/VMManagementImpl" {
         "isThreadCpuTimeEnabled" => |_: &Thread| true,
-        "isThreadAllocatedMemoryEnabled" => |_: &Thread| false,
-        "isThreadContentionMonitoringEnabled" => |_: &Thread| false,
+        "isThreadAllocatedMemoryEnabled" => |_: &Thread| true,
+        "isThreadContentionMonitoringEnabled" => |_: &Thread| TIMES_WAITS.load(Relaxed),
         "getLiveThreadCount" => |thread: &Thread| count(thread, |_| true),
         "getDaemonThreadCount" => |thread: &Thread| count(thread, |object| DAEMON.get(object)),
         "getPeakThreadCount" => |_: &Thread| (threads_of_boot() + census::peak()) as i32,
@@ -25,11 +28,18 @@ pub static NATIVES: Table = crate::natives! {
     "sun/management/ThreadImpl" {
         "getThreads" => all_threads,
         "resetPeakThreadCount0" => |_: &Thread| census::reset_peak(),
+        // These two cost nothing, so they stay on.
         "setThreadCpuTimeEnabled0" => nothing,
-        "getThreadTotalCpuTime0" => processor_time::<true>,
-        "getThreadUserCpuTime0" => processor_time::<false>,
-        "getThreadTotalCpuTime1" => processor_times::<true>,
-        "getThreadUserCpuTime1" => processor_times::<false>,
+        "setThreadAllocatedMemoryEnabled0" => nothing,
+        "setThreadContentionMonitoringEnabled0" => |_: &Thread, on| TIMES_WAITS.store(on, Relaxed),
+        "resetContentionTimes0" => reset_wait_times,
+        "getThreadTotalCpuTime0" => |thread: &Thread, id| measure_one(thread, id, total_time),
+        "getThreadUserCpuTime0" => |thread: &Thread, id| measure_one(thread, id, user_time),
+        "getThreadAllocatedMemory0" => |thread: &Thread, id| measure_one(thread, id, Thread::allocated_bytes),
+        "getThreadTotalCpuTime1" => |thread: &Thread, ids, out| measure_each(thread, ids, out, total_time),
+        "getThreadUserCpuTime1" => |thread: &Thread, ids, out| measure_each(thread, ids, out, user_time),
+        "getThreadAllocatedMemory1" => |thread: &Thread, ids, out| measure_each(thread, ids, out, Thread::allocated_bytes),
+        "getTotalThreadAllocatedMemory" => |thread: &Thread| census::allocated_bytes(thread),
         "findDeadlockedThreads0" => |thread: &Thread| deadlocked(thread, true),
         "findMonitorDeadlockedThreads0" => |thread: &Thread| deadlocked(thread, false),
         "getThreadInfo1" => fill_in_infos,
@@ -60,24 +70,38 @@ fn count(thread: &Thread, counts: fn(Ref) -> bool) -> i32 {
     live_threads(thread).iter().filter(|object| counts(object.get())).count() as i32
 }
 
+type Measure = fn(&Thread) -> i64;
+
+fn total_time(thread: &Thread) -> i64 {
+    thread.activity.processor_nanos(true)
+}
+
+fn user_time(thread: &Thread) -> i64 {
+    thread.activity.processor_nanos(false)
+}
+
 /// The ID 0 stands for the calling thread.
-fn processor_time<const WITH_SYSTEM: bool>(thread: &Thread, id: i64) -> i64 {
-    match id {
-        0 => thread.activity.processor_nanos(WITH_SYSTEM),
-        _ => processor_time_among(&live_threads(thread), id, WITH_SYSTEM),
-    }
+fn measure_one(thread: &Thread, id: i64, measure: Measure) -> i64 {
+    if id == 0 { measure(thread) } else { measure_all(thread, &[id], measure)[0] }
 }
 
-fn processor_times<const WITH_SYSTEM: bool>(thread: &Thread, NonNull(ids): NonNull, NonNull(times): NonNull) {
-    let (ids, times, live) = (ids.elements::<i64>().to_vec(), thread.handle(times), live_threads(thread));
-    for (time, id) in times.get().elements().iter_mut().zip(ids) {
-        *time = processor_time_among(&live, id, WITH_SYSTEM);
-    }
+fn measure_each(thread: &Thread, NonNull(ids): NonNull, NonNull(out): NonNull, measure: Measure) {
+    let (ids, out) = (ids.elements::<i64>().to_vec(), thread.handle(out));
+    let values = measure_all(thread, &ids, measure);
+    out.get().elements().copy_from_slice(&values);
 }
 
-fn processor_time_among(live: &[Handle], id: i64, with_system: bool) -> i64 {
-    let found = live.iter().map(Handle::get).find(|&object| THREAD_ID.get(object) == id).and_then(threads::of);
-    found.map_or(UNKNOWN, |found| found.activity.processor_nanos(with_system))
+fn measure_all(thread: &Thread, ids: &[i64], measure: Measure) -> Vec<i64> {
+    let live = live_threads(thread);
+    let find = |&id: &i64| live.iter().map(Handle::get).find(|&object| THREAD_ID.get(object) == id);
+    thread.stop_the_world(|_| ids.iter().map(|id| find(id).and_then(threads::of).map_or(UNKNOWN, measure)).collect())
+}
+
+fn reset_wait_times(thread: &Thread) {
+    thread.stop_the_world(|attached| {
+        let waits = attached.iter().flat_map(|other| [&other.activity.blocked, &other.activity.waited]);
+        waits.for_each(|waits| waits.nanos.store(0, Relaxed));
+    });
 }
 
 fn deadlocked(thread: &Thread, includes_parked: bool) -> Result<Option<Ref>> {
@@ -138,15 +162,16 @@ fn info(thread: &Thread, state: &ThreadState, all: &[ThreadState], locks: &[Hand
     let depths = thread.handle(arrays::from_slice(thread, Kind::Int, &depths)?);
     let own_locks = locks.iter().filter(|lock| SYNCHRONIZER_OWNER.get(lock.get()) == state.object.get());
     let own_locks = array_of(thread, &known::OBJECT, own_locks)?;
+    let millis = |nanos: i64| if TIMES_WAITS.load(Relaxed) { nanos / 1_000_000 } else { UNKNOWN };
     let arguments: [Slot; _] = [
         state.object.get().into(),
         (state.status as i32).into(),
         state.awaited.get().into(),
         state.owner.map(|owner| all[owner].object.get()).into(),
-        state.times_blocked.into(),
-        UNKNOWN.into(),
-        state.times_waited.into(),
-        UNKNOWN.into(),
+        state.blocked[0].into(),
+        millis(state.blocked[1]).into(),
+        state.waited[0].into(),
+        millis(state.waited[1]).into(),
         trace.get().into(),
         monitors.get().into(),
         depths.get().into(),
