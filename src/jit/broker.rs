@@ -69,6 +69,8 @@ pub struct Broker {
 #[derive(Default)]
 struct State {
     queue: Queue,
+    /// Taken out of the queue while a collection finds out whether their classes are in use.
+    withdrawn: Vec<Task>,
     histories: FxHashMap<u32, History>,
     last_id: u32,
     threads: usize,
@@ -81,6 +83,11 @@ struct State {
 impl State {
     fn history(&mut self, method: MethodRef) -> &mut History {
         self.histories.entry(method.id()).or_default()
+    }
+
+    fn enqueue(&mut self, task: Task) {
+        self.history(task.method).is_pending[task.kind()] = true;
+        self.queue.push(task);
     }
 
     fn take_task(&mut self) -> Option<Task> {
@@ -106,10 +113,9 @@ impl Broker {
         let mut state = self.state.lock();
         let history = state.history(method);
         if !(history.is_pending[kind] || history.refused.contains(&osr) || task.is_needless()) {
-            history.is_pending[kind] = true;
             let task = Task { attempt: history.compilations[tier as usize], ..task };
             state.watched += usize::from(Watcher::is_wanted(options, method));
-            state.queue.push(task);
+            state.enqueue(task);
             self.task_arrived.notify_one();
         }
         let needs_thread = state.queue.len() > state.idle_threads && state.threads < thread_limit();
@@ -120,7 +126,7 @@ impl Broker {
                 thread.blocking(|| threads::spawn("jit compiler", COMPILER_STACK, |thread| jit().broker.work(thread)));
             started.unwrap_or_else(|error| fatal(format_args!("cannot start a compiler thread: {error}")));
         }
-        if options.batch || options.mode == Mode::Compile {
+        if is_batch() {
             thread.blocking(|| {
                 self.task_ended.wait_while(&mut self.state.lock(), |state| state.history(method).is_pending[kind])
             });
@@ -182,8 +188,15 @@ impl Broker {
         outcome
     }
 
+    /// A compilation holds its class if it has begun or someone waits for it. Dropped methods are the coldest in the
+    /// queue, so a compiler that lags behind would otherwise keep them for ever.
     pub fn report_uses(&self, census: &mut Census) {
-        let state = self.state.lock();
+        let mut state = self.state.lock();
+        let is_awaited = |method| is_batch() || Watcher::is_wanted(&jit().options, method);
+        for task in state.queue.withdraw(|task| !census.has_reached(task.method.id()) && !is_awaited(task.method)) {
+            state.history(task.method).is_pending[task.kind()] = false;
+            state.withdrawn.push(task);
+        }
         state
             .histories
             .iter()
@@ -198,6 +211,9 @@ impl Broker {
             let compilations = &mut state.history(task.method).compilations[task.tier as usize];
             *compilations = compilations.saturating_sub(1);
         }
+        let withdrawn = std::mem::take(&mut state.withdrawn);
+        withdrawn.into_iter().filter(|task| !is_unloaded(task.method.id())).for_each(|task| state.enqueue(task));
+        self.task_arrived.notify_all();
         state.histories.retain(|&method, _| !is_unloaded(method));
     }
 
@@ -217,6 +233,11 @@ impl Broker {
             log::line(format_args!("{}", self.state.lock().statistics));
         }
     }
+}
+
+/// Whether a thread waits for the compilation that it asks for.
+fn is_batch() -> bool {
+    jit().options.batch || jit().options.mode == Mode::Compile
 }
 
 /// One core is left to the program.

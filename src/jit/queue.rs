@@ -57,6 +57,12 @@ impl Queue {
         self.optimizing.pop().map(|ranked| ranked.task)
     }
 
+    pub fn withdraw(&mut self, is_chosen: impl Fn(&Task) -> bool) -> Vec<Task> {
+        let lists = [&mut self.optimizing, &mut self.arrivals].into_iter();
+        let ranked = lists.flat_map(|list| list.extract_if(.., |ranked| is_chosen(&ranked.task)));
+        ranked.map(|ranked| ranked.task).chain(self.economy.extract_if(.., |task| is_chosen(task))).collect()
+    }
+
     fn rank(&mut self, age: Duration) {
         let decay = (-age.div_duration_f32(MEMORY)).exp();
         self.optimizing.append(&mut self.arrivals);

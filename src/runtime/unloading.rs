@@ -84,6 +84,11 @@ impl Census {
         self.reach(address, &mut |_| ());
     }
 
+    /// Whether the metadata at this address is already known to stay.
+    pub fn has_reached(&self, address: u32) -> bool {
+        !is_unloaded(address)
+    }
+
     /// The root does not keep its object alive in this collection, and is null afterwards if nothing else has.
     pub fn weaken(&mut self, root: Root) {
         self.weakened.push((root, root.take()));

@@ -18,7 +18,7 @@ import java.util.function.IntUnaryOperator;
 
 /**
  * Threads load classes, heat them and drop them, often while they are still being compiled. The arguments are the
- * numbers of rounds and of threads. The resident memory goes to standard error ten times.
+ * numbers of rounds and of threads. The resident memory goes to standard error after each tenth.
  */
 public class ClassChurn {
     /** Its subclasses come and go, and with them what compiled code may assume. */
