@@ -3,7 +3,7 @@
 //! Threads allocate from buffers in eden. A young collection (`scavenge`) copies what is reachable there to a
 //! survivor space or to the old space, and finds the references from old objects through `cards`. A full collection
 //! (`mark_live`, then `compact`) slides everything that is reachable to the bottom of the old space. `policy` decides the
-//! sizes, and [`Heap`] ties the parts together.
+//! sizes and how many threads share the `work`, and [`Heap`] ties the parts together.
 //!
 //! Inside the collector, positions and sizes count words, so a position is also the value of a [`Ref`].
 

@@ -1,8 +1,7 @@
 //! Where a thread sleeps until another signals it.
 //!
 //! Going to sleep and being woken take many microseconds, so a thread that has signalled another, and may thus
-//! expect an answer, first spins, for as long as that has been paying. One that has only failed to get a lock does not:
-//! the owner is faster left alone.
+//! expect an answer, first spins, for as long as that has been paying.
 
 use std::cell::Cell;
 use std::sync::atomic::AtomicU32;
@@ -106,11 +105,6 @@ impl Parker {
             libc::syscall(libc::SYS_futex, self.state.as_ptr(), operation, expected, timeout);
         }
     }
-}
-
-/// Makes the calling thread's next wait do without a spin.
-pub(super) fn expect_no_answer() {
-    EXPECTS_ANSWER.set(false);
 }
 
 pub(super) fn pause(times: u32) {

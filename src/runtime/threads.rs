@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 
 use super::exceptions::*;
-use super::known::{self, FieldType, KnownClass, KnownField, KnownMethod};
-use super::parker::{self, Signals};
+use super::known::{self, FieldType, KnownField, KnownMethod};
+use super::parker::Signals;
 use super::thread::NATIVE_RESERVE;
 use super::{Thread, census, monitor, release, safepoint};
 use crate::heap::Ref;
@@ -19,8 +19,6 @@ use crate::heap::Ref;
 /// The address of the [`Thread`] while it is alive.
 static EETOP: KnownField<u64> = KnownField::new(&known::THREAD, "eetop");
 static INTERRUPTED: KnownField<bool> = KnownField::new(&known::THREAD, "interrupted");
-static PARK_BLOCKER: KnownField<Ref> = KnownField::new(&known::THREAD, "parkBlocker");
-static LOCK: KnownClass = KnownClass::new("java/util/concurrent/locks/AbstractOwnableSynchronizer");
 static HOLDER: KnownField<Ref> = KnownField::new(&known::THREAD, "holder");
 pub static STATUS: ThreadField<i32> = ThreadField::new("threadStatus");
 pub static DAEMON: ThreadField<bool> = ThreadField::new("daemon");
@@ -330,7 +328,6 @@ impl Thread {
 
     pub fn sleep(&self, duration: Duration) -> Result<()> {
         let deadline = deadline(Some(duration));
-        parker::expect_no_answer();
         while !self.take_interrupt() {
             if self.await_signal(Status::Sleeping, Signals::INTERRUPT, deadline).is_empty() {
                 return Ok(());
@@ -342,9 +339,6 @@ impl Thread {
     pub fn park(&self, timeout: Option<Duration>) {
         let status = if timeout.is_some() { Status::TimedParked } else { Status::Parked };
         let timeout = if self.is_interrupted() { Some(Duration::ZERO) } else { timeout };
-        if LOCK.is_instance(PARK_BLOCKER.get(self.object())) {
-            parker::expect_no_answer();
-        }
         self.await_signal(status, Signals::PERMIT, deadline(timeout));
     }
 
