@@ -206,6 +206,8 @@ pub enum LeafCall {
     FloatFma,
     /// (double, double, double) -> double
     DoubleFma,
+    /// (address as a long, double, double) -> double: calls a method's `numeric_function`.
+    Numeric,
     /// (double, double) -> double
     Math(MathFunction),
     /// (the method's own arguments) -> its result, as [`Routine`] says
@@ -227,7 +229,7 @@ pub struct Routine {
 
 impl LeafCall {
     /// The routines follow all the others.
-    pub const FIRST_ROUTINE: usize = 6 + MathFunction::ALL.len();
+    pub const FIRST_ROUTINE: usize = 7 + MathFunction::ALL.len();
 
     pub const fn index(self) -> usize {
         match self {
@@ -237,7 +239,8 @@ impl LeafCall {
             LeafCall::ArrayCopy => 3,
             LeafCall::FloatFma => 4,
             LeafCall::DoubleFma => 5,
-            LeafCall::Math(function) => 6 + function as usize,
+            LeafCall::Numeric => 6,
+            LeafCall::Math(function) => 7 + function as usize,
             LeafCall::Foreign(index) => index as usize,
             LeafCall::Routine(routine) => LeafCall::FIRST_ROUTINE + routine.index as usize,
         }

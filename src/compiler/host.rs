@@ -73,6 +73,8 @@ pub struct MethodInfo {
     /// Whether the class comes from the JDK, so that its name may be trusted to select an intrinsic.
     pub is_trusted: bool,
     pub routine: Option<Routine>,
+    /// The address of a native method's C function, if that only computes a double from one or two.
+    pub numeric_function: Option<usize>,
     pub inlining: InlineHint,
     /// The size in bytes of the method's installed code, if it has any.
     pub compiled_size: Option<u32>,

@@ -74,6 +74,7 @@ impl Host for NoVm {
             is_abstract: false,
             is_trusted: false,
             routine: None,
+            numeric_function: None,
             inlining: InlineHint::None,
             compiled_size: None,
         }

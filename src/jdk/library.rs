@@ -88,6 +88,12 @@ impl Library for BootLibrary {
         natives::find(method)
     }
 
+    /// JDK 17 has `StrictMath` in C.
+    fn numeric_function(&self, method: MethodRef) -> Option<usize> {
+        let class = method.holder();
+        (class.name == b"java/lang/StrictMath" && class.is_trusted()).then(|| jni::linked_address(method))?
+    }
+
     fn resolve_constant(&self, thread: &Thread, from: ClassRef, index: u16) -> Result<Slot> {
         invoke::resolve_constant(thread, from, index)
     }

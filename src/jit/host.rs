@@ -192,6 +192,7 @@ impl Host for VmHost<'_> {
             is_native: method.access.contains(Access::NATIVE),
             is_abstract: matches!(method.kind, MethodKind::Abstract | MethodKind::Conflict),
             is_trusted: method.holder().is_trusted(),
+            numeric_function: runtime::services::library().numeric_function(method),
             routine: routines::index(method).map(|index| Routine {
                 method: method_id(method),
                 index,

@@ -19,6 +19,7 @@ pub fn table() -> [usize; SIZE] {
     set(LeafCall::ArrayCopy, array_copy as _);
     set(LeafCall::FloatFma, float_fma as _);
     set(LeafCall::DoubleFma, double_fma as _);
+    set(LeafCall::Numeric, numeric as _);
     let functions = [math::<0>, math::<1>, math::<2>, math::<3>, math::<4>, math::<5>, math::<6>];
     for (index, function) in MathFunction::ALL.into_iter().enumerate() {
         set(LeafCall::Math(function), functions[index] as _);
@@ -65,6 +66,11 @@ extern "sysv64" fn float_fma(x: f32, y: f32, addend: f32) -> f32 {
 
 extern "sysv64" fn double_fma(x: f64, y: f64, addend: f64) -> f64 {
     x.mul_add(y, addend)
+}
+
+/// The function ignores JNI's environment and class, and a second double that it does not take.
+extern "sysv64" fn numeric(function: extern "sysv64" fn(usize, usize, f64, f64) -> f64, x: f64, y: f64) -> f64 {
+    function(0, 0, x, y)
 }
 
 extern "sysv64" fn math<const INDEX: usize>(x: f64, y: f64) -> f64 {

@@ -33,6 +33,8 @@ pub trait Library: Sync {
     fn bind_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeFunction>;
     /// The function that the interpreter is to run in place of an intrinsic candidate's bytecode, if there is one.
     fn replacement(&self, method: MethodRef) -> Option<NativeFunction>;
+    /// The C function of a native method that has been called, if it uses nothing but its one or two doubles.
+    fn numeric_function(&self, method: MethodRef) -> Option<usize>;
 
     /// Resolves a method type, method handle or dynamic constant. A primitive comes unboxed.
     fn resolve_constant(&self, thread: &Thread, from: ClassRef, index: u16) -> Result<Slot>;

@@ -25,6 +25,10 @@ fn target(method: MethodRef) -> &'static AtomicUsize {
     &TARGETS[method.binding as usize]
 }
 
+pub fn linked_address(method: MethodRef) -> Option<usize> {
+    Some(target(method).load(Acquire)).filter(|&address| address != 0)
+}
+
 /// The function that calls a native method through JNI.
 pub fn bind(thread: &Thread, method: MethodRef) -> Result<NativeFunction> {
     linked(thread, method).map(|_| call as NativeFunction)

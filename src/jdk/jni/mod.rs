@@ -19,4 +19,4 @@ mod table;
 mod throwing;
 
 pub use libraries::load_base_library;
-pub use linking::{bind, unbind};
+pub use linking::{bind, linked_address, unbind};

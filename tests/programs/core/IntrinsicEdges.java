@@ -124,6 +124,11 @@ public class IntrinsicEdges {
         return sum + Arrays.hashCode(bytes) + Arrays.hashCode(chars) + Arrays.hashCode(doubles);
     }
 
+    static long strict(double x, double y) {
+        double sum = StrictMath.atan2(x, y) + StrictMath.IEEEremainder(x, y) + StrictMath.log(x) + StrictMath.sinh(y);
+        return Double.doubleToLongBits(sum + x * y);
+    }
+
     public static void main(String[] args) throws Exception {
         Object[][] originals = {new String[] {"a", "b", null, "c"}, {"a", "b"}, {"a", 1}, {}, null};
         int[] indices = {0, 1, 2, 5, -1, -3};
@@ -134,7 +139,7 @@ public class IntrinsicEdges {
         ByteBuffer heap = ByteBuffer.wrap(bytes), direct = ByteBuffer.allocateDirect(8);
         for (int round = 0; round < 2; round++) {
             boolean isOdd = round > 0;
-            long[] sums = new long[5];
+            long[] sums = new long[6];
             for (int i = 0; i < 6000; i++) {
                 sums[0] = sums[0] * 31 + clones(i, isOdd && i % 5 == 0);
                 sums[1] = sums[1] * 31 + copies(originals[i % (isOdd ? 5 : 2)], indices[i / 5 % (isOdd ? 6 : 2)],
@@ -142,6 +147,7 @@ public class IntrinsicEdges {
                 sums[2] = sums[2] * 31 + product(factors[i % (isOdd ? 9 : 5)], factors[i / 9 % (isOdd ? 9 : 4)]);
                 sums[3] = sums[3] * 31 + rawStores(bytes, heap, direct, i * 0x9E3779B9);
                 sums[4] = sums[4] * 31 + shortCopies(manyBytes, chars, doubles, i % 7, i % 5);
+                sums[5] = sums[5] * 31 + strict(i * 0.37, i % 9 - 2);
             }
             System.out.println(Arrays.toString(sums));
         }

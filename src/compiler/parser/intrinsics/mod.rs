@@ -128,7 +128,11 @@ pub struct Expansion<'c, 'a, 'h> {
 /// The intrinsic for a method, if there is one.
 pub fn intrinsic_for(host: &dyn Host, method: &MethodInfo) -> Option<Intrinsic> {
     let built = || method.is_trusted.then(|| find(&host.class(method.holder).name, &method.name, method.descriptor))?;
-    method.routine.map(Intrinsic::Routine).or_else(built)
+    method
+        .routine
+        .map(Intrinsic::Routine)
+        .or_else(built)
+        .or(method.numeric_function.map(|_| Intrinsic::Custom(numeric)))
 }
 
 /// `None` if the intrinsic is not for these arguments.
@@ -254,6 +258,12 @@ fn multiply_exactly(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<Nod
     let sign = at.binary_with(BinaryOp::Shr, low, 63);
     let fits = at.compare(Comparison::Equal, high, sign);
     at.require(fits).map(|_| Some(low))
+}
+
+fn numeric(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let (Some(address), &([x @ y] | [x, y])) = (at.method.info.numeric_function, arguments) else { return Ok(None) };
+    let address = at.integer(Kind::Long, address as i64);
+    Ok(Some(at.fixed(Op::Leaf(LeafCall::Numeric), &[address, x, y])))
 }
 
 fn power(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
