@@ -6,6 +6,9 @@ use std::process::ExitCode;
 use jitvm::cli::{self, Command, Launch};
 use jitvm::{faults, jdk, jit, report};
 
+#[global_allocator]
+static ALLOCATOR: jit::Recycler = jit::Recycler;
+
 fn main() -> ExitCode {
     let written = match cli::parse(std::env::args_os().skip(1)) {
         Ok(Command::Print(text)) => io::stdout().write_all(text.as_bytes()),

@@ -64,6 +64,7 @@ pub const CONTENDED: u32 = 2;
 pub const HASH_SHIFT: u32 = 7;
 pub const COUNTER_LIMIT_OFFSET: i32 = 4;
 pub const FIRST_CLASS_OFFSET: i32 = 8;
+pub const FIRST_COUNT_OFFSET: i32 = FIRST_CLASS_OFFSET + 4;
 
 /// Where the VM keeps what compiled code reads. A field of a class or method is 32 bits unless it says otherwise.
 #[derive(Clone, Copy, Debug, Default)]

@@ -2,8 +2,8 @@
 //! positions, the stack maps, and what only deoptimization reads, which is packed tightly.
 
 use std::ops::Range;
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU16, AtomicU32};
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 
@@ -25,6 +25,8 @@ const IN_REGISTER: u32 = 1 << 31;
 
 /// For each granule of the code arena, the address of the blob that covers it.
 static OWNERS: [AtomicU32; (CODE.end - CODE.start) / GRANULE] = [const { AtomicU32::new(0) }; _];
+/// By the low bits of a return address, the index that its site last had. Stack walks mostly meet the same frames.
+static SITE_HINTS: [AtomicU16; 4096] = [const { AtomicU16::new(0) }; _];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -177,7 +179,12 @@ impl Blob {
     #[inline]
     pub fn find_site(self, return_address: usize) -> Option<&'static Site> {
         let (sites, offset) = (self.table::<Site>(0), return_address.wrapping_sub(self.entry()) as u32);
-        sites.binary_search_by_key(&offset, |site| site.offset).ok().map(|index| &sites[index])
+        let hint = &SITE_HINTS[return_address % SITE_HINTS.len()];
+        sites.get(usize::from(hint.load(Relaxed))).filter(|site| site.offset == offset).or_else(|| {
+            let index = sites.binary_search_by_key(&offset, |site| site.offset).ok()?;
+            hint.store(index as u16, Relaxed);
+            Some(&sites[index])
+        })
     }
 
     #[inline]

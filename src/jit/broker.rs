@@ -10,7 +10,7 @@ use super::host::VmHost;
 use super::observer::{self, Statistics, Watcher};
 use super::options::Mode;
 use super::queue::Queue;
-use super::{jit, log, policy};
+use super::{jit, log, policy, recycler};
 use crate::compiler;
 use crate::compiler::code::{OsrEntry, Request, Tier};
 use crate::compiler::host::MethodId;
@@ -134,6 +134,7 @@ impl Broker {
     }
 
     fn work(&self, thread: &Thread) {
+        recycler::start_recycling();
         loop {
             let outcome = thread.blocking(|| self.perform(thread, self.next_task()));
             jit().cache.sweep(thread, outcome == Err(Failure::NoRoom));

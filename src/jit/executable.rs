@@ -10,11 +10,15 @@ use crate::runtime::FreeRanges;
 
 /// Allocations start at multiples of this.
 pub const GRANULE: usize = 256;
+/// A page that is mapped twice counts twice as resident, so the writable view lets go of its pages after this many bytes.
+const MOST_WRITTEN: usize = 256 << 10;
 
 pub struct ExecutableMemory {
-    /// The writable view of `start`.
+    /// The writable view of `range`.
     writable: usize,
-    start: usize,
+    range: Range<usize>,
+    /// The bytes written since the view last let go.
+    written: usize,
     free: FreeRanges,
 }
 
@@ -31,14 +35,20 @@ impl ExecutableMemory {
         if unsafe { libc::mprotect(writable, size, libc::PROT_READ | libc::PROT_WRITE) } != 0 {
             return Err(io::Error::last_os_error());
         }
-        Ok(ExecutableMemory { writable: writable as usize, start, free: FreeRanges::new(range) })
+        Ok(ExecutableMemory { writable: writable as usize, free: FreeRanges::new(range.clone()), range, written: 0 })
     }
 
     /// Copies `bytes` to the first place that has room.
     pub fn add(&mut self, bytes: &[u8]) -> Option<Range<usize>> {
         let room = self.free.take(bytes.len().next_multiple_of(GRANULE))?;
         // SAFETY: the place is within the view, and was free, so nothing reads it.
-        unsafe { ((self.writable + room.start - self.start) as *mut u8).copy_from(bytes.as_ptr(), bytes.len()) };
+        unsafe { ((self.writable + room.start - self.range.start) as *mut u8).copy_from(bytes.as_ptr(), bytes.len()) };
+        self.written += room.len();
+        if self.written >= MOST_WRITTEN {
+            self.written = 0;
+            // SAFETY: the pages of a shared mapping keep their contents.
+            unsafe { libc::madvise(self.writable as _, self.range.len(), libc::MADV_DONTNEED) };
+        }
         Some(room)
     }
 

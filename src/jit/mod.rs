@@ -22,6 +22,7 @@ pub mod pattern;
 mod policy;
 mod profiles;
 mod queue;
+mod recycler;
 mod stress;
 mod stubs;
 mod unwind;
@@ -36,6 +37,7 @@ use std::time::Instant;
 pub use interrupted::{InterruptedCode, interrupted_frames};
 pub use on_demand::compile_requested;
 pub use options::Options;
+pub use recycler::Recycler;
 
 use crate::classfile::bytecode::Bci;
 use crate::compiler::code::OsrEntry;
@@ -89,6 +91,7 @@ pub fn install(options: Options) -> io::Result<()> {
 
 /// Lets hot methods be compiled from now on, unless the user has named all that are to be.
 pub fn activate() {
+    stubs::find_hash_code();
     JIT.get().inspect(|jit| jit.is_active.store(jit.options.compile.is_empty(), Relaxed));
 }
 

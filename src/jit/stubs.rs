@@ -2,13 +2,15 @@
 //! and then returns or continues where the handler says.
 
 use std::mem::offset_of;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::frames::ReturnSlot;
 use super::{calls, layout, leaves};
-use crate::compiler::abi::Location;
+use crate::compiler::abi::{self, Location};
 use crate::interpreter::profile::{TYPE_ROWS, TypeCells};
 use crate::runtime::services::Stubs;
-use crate::runtime::{Context, Slot, Thread};
+use crate::runtime::{Context, Slot, Thread, known};
 
 /// What a stub pushes. The return address follows.
 #[repr(C)]
@@ -138,7 +140,7 @@ macro_rules! stub {
 
 // No register survives a Java call, so this one needs only the arguments and the result.
 stub!(
-    interpreter,
+    interpret,
     calls::interpret,
     save: [
         "sub rsp, {size}",
@@ -155,6 +157,32 @@ stub!(runtime, calls::runtime_call);
 stub!(trap, calls::trap);
 // This one is returned to, so the return address is put back on the stack first.
 stub!(returned, calls::invalidated_return, "sub rsp, 8");
+
+/// `Object.hashCode`, once the JIT is active.
+static HASH_CODE: AtomicU32 = AtomicU32::new(0);
+
+pub fn find_hash_code() {
+    let method = known::OBJECT.loaded().and_then(|class| class.find_method(b"hashCode", b"()I"));
+    HASH_CODE.store(method.expect("the JDK has booted").id(), Relaxed);
+}
+
+/// A call of a method without code. `Object.hashCode` is the one native method that virtual calls often come to, in
+/// hash tables, so it is answered here if the object has its hash.
+#[unsafe(naked)]
+unsafe extern "sysv64" fn interpreter() {
+    std::arch::naked_asm!(
+        "cmp eax, [rip + {hash_code}]; jne {interpret}",
+        "mov ecx, [{mark} + rdi * {word}]",
+        "shr ecx, {hash_shift}; jz {interpret}",
+        "mov eax, ecx",
+        "ret",
+        hash_code = sym HASH_CODE,
+        interpret = sym interpret,
+        mark = const abi::MARK_OFFSET,
+        word = const 1 << abi::REFERENCE_SHIFT,
+        hash_shift = const abi::HASH_SHIFT,
+    )
+}
 
 /// Counts a class, or null for 0, in [`TypeCells`] as the interpreter does. It has no handler, since economy code comes
 /// here for every object that is not of the first class that its instruction saw.

@@ -5,6 +5,7 @@
 
 use super::{Method, Parser, Step};
 use crate::classfile::bytecode::{Bci, Instruction, Switch};
+use crate::compiler::abi::FIRST_COUNT_OFFSET;
 use crate::compiler::code::{Resume, Tier};
 use crate::compiler::host::InlineHint;
 use crate::compiler::ir::{Graph, NodeId, Op};
@@ -64,6 +65,24 @@ impl<'a> Parser<'a, '_> {
             ways.last().inspect(|&(way, _)| self.count_way(way));
         }
         self.jump(target)
+    }
+
+    /// All that the class in a type test is used for is to speculate that there is only one.
+    pub(super) fn count_tested_class(&mut self, object: NodeId) {
+        if self.is_economy() && self.method.types_at(self.bci()).is_none_or(|types| types.classes.len() < 2) {
+            self.count_class(object);
+        }
+    }
+
+    /// Counts a virtual call that has one target whatever the receiver's class. Should that change, so does the code.
+    pub(super) fn count_bound_call(&mut self, receiver: NodeId) {
+        match self
+            .site_counter()
+            .filter(|_| self.method.types_at(self.bci()).is_some_and(|types| !types.classes.is_empty()))
+        {
+            Some(profile) => _ = self.build.effect(Op::Count(profile + FIRST_COUNT_OFFSET), &[]),
+            None => self.count_class(receiver),
+        }
     }
 
     pub(super) fn count_class(&mut self, object: NodeId) {

@@ -164,12 +164,7 @@ impl Parser<'_, '_> {
             let test = self.build.instance_of(arguments[0], TypeTest::subtype(call.named_class));
             self.guard(test, DeoptReason::Linkage)?;
         }
-        match (kind, call.dispatch) {
-            (InvokeKind::Interface, _) | (_, Dispatch::Virtual(_) | Dispatch::Interface(_)) => {
-                self.count_class(arguments[0])
-            }
-            (_, Dispatch::Direct) => self.count_way(0),
-        }
+        let has_type_profile = kind == InvokeKind::Interface || call.dispatch != Dispatch::Direct;
         // Speculating here, rather than in `Caller`, lets the frame learn the receiver's class.
         let mut call = CallSite {
             method: call.method,
@@ -178,7 +173,12 @@ impl Parser<'_, '_> {
             frequency: self.context.frequency * self.method.call_frequency(bci),
             is_as_written: call.appendix.is_none(),
         };
-        if call.dispatch != Dispatch::Direct && !super::bind(&mut self.build, &mut call, &mut arguments[0]) {
+        if !has_type_profile {
+            self.count_way(0);
+        } else if super::bind(&mut self.build, &mut call, &mut arguments[0]) {
+            self.count_bound_call(arguments[0]);
+        } else {
+            self.count_class(arguments[0]);
             arguments[0] = self.speculate_on_class(arguments[0])?;
         }
 

@@ -71,7 +71,7 @@ impl Parser<'_, '_> {
     pub(super) fn store_element(&mut self, kind: Kind) -> Step {
         let mut value = self.frame.pop(kind);
         let address = self.element_address()?;
-        self.count_class(address[0]);
+        self.count_tested_class(address[0]);
         match kind {
             Kind::Reference if !self.build.object_stamp(value).is_null => self.check_element(address[0], value)?,
             Kind::Byte if self.build.integer_stamp(value).bits & !1 != 0 => {
@@ -136,7 +136,7 @@ impl Parser<'_, '_> {
     /// The operand of a type test, with what the profile says of it if the test needs that.
     fn pop_tested(&mut self, class: ClassId) -> Step<NodeId> {
         let (object, bci) = (self.frame.pop(Kind::Reference), self.bci());
-        self.count_class(object);
+        self.count_tested_class(object);
         let is_decided =
             decide_by_type(TypeTest::cast(class), self.build.object_stamp(object), self.build.host).is_some();
         let never_null = self.method.types_at(bci).is_some_and(|types| !types.saw_null && types.total() > 0);

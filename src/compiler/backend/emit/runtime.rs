@@ -5,8 +5,8 @@ use iced_x86::Code;
 use super::Emitter;
 use crate::classfile::Kind;
 use crate::compiler::abi::{
-    ARRAY_BASE_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, CONTENDED, COUNTER_LIMIT_OFFSET, FIRST_CLASS_OFFSET, LOCKED,
-    MARK_OFFSET, REFERENCE_SHIFT, RuntimeCall, ZEROING_STEP,
+    ARRAY_BASE_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, CONTENDED, COUNTER_LIMIT_OFFSET, FIRST_CLASS_OFFSET,
+    FIRST_COUNT_OFFSET, LOCKED, MARK_OFFSET, REFERENCE_SHIFT, RuntimeCall, ZEROING_STEP,
 };
 use crate::compiler::backend::assembler::Width::{Byte, Dword, Qword};
 use crate::compiler::backend::assembler::{Alu, Condition, Gpr, Label, Memory, R15, RSP, Shift};
@@ -160,7 +160,7 @@ impl Emitter<'_> {
         self.asm.mov(Dword, class, field(object, CLASS_OFFSET));
         self.asm.alu(Alu::Cmp, Dword, class, Memory::absolute(profile + FIRST_CLASS_OFFSET));
         self.asm.jump_if(Condition::NotEqual, slow);
-        self.count(profile + FIRST_CLASS_OFFSET + 4);
+        self.count(profile + FIRST_COUNT_OFFSET);
         self.asm.bind(done);
     }
 
