@@ -141,6 +141,7 @@ impl Instruction<'_> {
         !matches!(self, Goto(_) | Jsr(_) | Ret(_) | Switch(_) | Return(_) | Throw)
     }
 
+    #[inline(always)]
     pub fn for_each_target(&self, mut visit: impl FnMut(Bci)) {
         match *self {
             Instruction::If { target, .. } | Instruction::Goto(target) | Instruction::Jsr(target) => visit(target),
@@ -166,16 +167,33 @@ impl Instruction<'_> {
 
 /// Each instruction with its index, up to the end or the first malformed one.
 pub fn instructions(code: &[u8]) -> impl Iterator<Item = (Bci, Instruction<'_>)> {
-    let mut bci = 0;
-    std::iter::from_fn(move || {
-        let (instruction, next) = decode(code, bci)?;
-        Some((std::mem::replace(&mut bci, next), instruction))
-    })
+    Instructions { code, bci: 0 }
+}
+
+struct Instructions<'a> {
+    code: &'a [u8],
+    bci: Bci,
+}
+
+impl<'a> Iterator for Instructions<'a> {
+    type Item = (Bci, Instruction<'a>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (instruction, next) = decode_inline(self.code, self.bci)?;
+        Some((std::mem::replace(&mut self.bci, next), instruction))
+    }
 }
 
 /// The instruction at `bci` and the index after it, or `None` if it is malformed or jumps out of the code.
-#[inline]
 pub fn decode(code: &[u8], bci: Bci) -> Option<(Instruction<'_>, Bci)> {
+    decode_inline(code, bci)
+}
+
+/// For loops over a whole method. There the jump on the opcode, which is hard to predict, leads straight to the caller's
+/// case for that instruction.
+#[inline(always)]
+pub(super) fn decode_inline(code: &[u8], bci: Bci) -> Option<(Instruction<'_>, Bci)> {
     let mut reader = Reader { code, bci, position: bci.into() };
     let instruction = reader.instruction()?;
     Some((instruction, reader.position.try_into().ok()?))
@@ -194,6 +212,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    #[inline(always)]
     fn instruction(&mut self) -> Option<Instruction<'a>> {
         use BinaryOp::*;
         use Instruction::*;
@@ -238,7 +257,10 @@ impl<'a> Reader<'a> {
             170..=171 => Switch(self.switch(opcode == 170)?),
             172..=176 => Return(KINDS[after(172)]),
             177 => Return(Kind::Void),
-            178..=181 => [GetStatic, PutStatic, GetField, PutField][after(178)](self.short()?),
+            178 => GetStatic(self.short()?),
+            179 => PutStatic(self.short()?),
+            180 => GetField(self.short()?),
+            181 => PutField(self.short()?),
             182..=186 => {
                 use InvokeKind::*;
                 let index = self.short()?;
@@ -275,6 +297,7 @@ impl<'a> Reader<'a> {
         })
     }
 
+    #[inline(always)]
     fn branch(&mut self, condition: Condition, kind: Kind, against_zero: bool) -> Option<Instruction<'a>> {
         Some(Instruction::If { condition, kind, against_zero, target: self.near_target()? })
     }

@@ -75,7 +75,7 @@ pub fn parameters(descriptor: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
         let element = rest.iter().position(|&byte| byte != b'[')?;
         let last = match rest[element] {
             b')' => return None,
-            b'L' => rest.iter().position(|&byte| byte == b';')?,
+            b'L' => memchr::memchr(b';', rest)?,
             _ => element,
         };
         rest.split_off(..=last)
@@ -84,6 +84,9 @@ pub fn parameters(descriptor: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
 
 /// The return descriptor of a well-formed method descriptor.
 pub fn result(descriptor: &[u8]) -> &[u8] {
+    if let [.., b')', letter @ b'A'..=b'Z'] = descriptor {
+        return std::slice::from_ref(letter);
+    }
     // A class name may hold a parenthesis, so the parameters are skipped one by one.
     &descriptor[2 + parameters(descriptor).map(<[u8]>::len).sum::<usize>()..]
 }

@@ -41,7 +41,13 @@ pub fn is_method_name(name: &[u8]) -> bool {
 
 /// The name of a class or an interface, such as `java/lang/String`.
 pub fn is_class_name(name: &[u8]) -> bool {
-    name.split(|&byte| byte == b'/').all(is_unqualified)
+    // Without an early exit, the loop has no branch to mispredict. The start counts as a slash.
+    let (mut is_bad, mut last) = (false, b'/');
+    for &byte in name {
+        is_bad |= matches!(byte, b'.' | b';' | b'[') | ([last, byte] == *b"//");
+        last = byte;
+    }
+    !is_bad && last != b'/'
 }
 
 /// Whether a valid name or field descriptor could come from Java source. All characters beyond ASCII count as letters.

@@ -1,6 +1,6 @@
 //! The depth of the operand stack before each instruction, and the checks that make it meaningful.
 
-use super::super::bytecode::{Bci, Instruction, decode};
+use super::super::bytecode::{Bci, Instruction, decode, decode_inline};
 use super::effect::locals_needed;
 use super::slot_kinds::{Analysis, is_small};
 use super::{Body, Fault, FlowError, stack_effect};
@@ -54,7 +54,7 @@ fn decode_steps(body: &Body) -> Result<(Vec<Step>, bool), FlowError> {
     let mut has_subroutines = false;
     let mut bci = 0;
     loop {
-        let (instruction, next) = decode(body.code, bci).ok_or(Fault::Instruction.at(bci))?;
+        let (instruction, next) = decode_inline(body.code, bci).ok_or(Fault::Instruction.at(bci))?;
         let (pops, pushes) = stack_effect(&instruction, body.constants).ok_or(Fault::Constant.at(bci))?;
         if locals_needed(&instruction) > body.max_locals.into() {
             return Err(Fault::Local.at(bci));

@@ -6,7 +6,7 @@ use super::super::{Constants, Kind, PoolEntry, descriptor, names};
 
 /// The slots that an instruction pops and pushes, or `None` if its pool entry does not suit it.
 /// `dup` and `swap` pop all that they move.
-#[inline]
+#[inline(always)]
 pub fn stack_effect(instruction: &Instruction, constants: Constants) -> Option<(u16, u16)> {
     let (pops, result) = operands_and_result(instruction, constants)?;
     let pushes = match *instruction {
@@ -18,7 +18,7 @@ pub fn stack_effect(instruction: &Instruction, constants: Constants) -> Option<(
 }
 
 /// The slots popped and the kind pushed, which is `Void` for `dup` and `swap`.
-#[inline]
+#[inline(always)]
 pub(super) fn operands_and_result(instruction: &Instruction, constants: Constants) -> Option<(usize, Kind)> {
     use Instruction::*;
     let field = |index| match constants.get(index) {

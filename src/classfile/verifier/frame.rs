@@ -3,6 +3,7 @@
 use super::stack_map::{Declared, StackMap};
 use super::{Bci, Checked, Hierarchy, Type, require};
 
+const USUAL_STACK: usize = 16;
 const UNDERFLOW: &str = "Operand stack underflow";
 
 #[derive(Clone)]
@@ -25,7 +26,7 @@ impl<'a> Frame<'a> {
     pub fn new(parameters: &[Type<'a>], max_stack: u16) -> Self {
         Frame {
             locals: parameters.iter().copied().flat_map(slots).collect(),
-            stack: Vec::new(),
+            stack: Vec::with_capacity(usize::from(max_stack).min(USUAL_STACK)),
             max_stack: max_stack.into(),
             locals_changed: true,
             this_is_uninitialized: parameters.contains(&Type::UninitializedThis),
@@ -84,12 +85,17 @@ impl<'a> Frame<'a> {
     }
 
     pub fn set_local(&mut self, slot: usize, value: Type<'a>) {
-        self.locals.resize(self.locals.len().max(slot + value.slots()), Type::Top);
+        let end = slot + value.slots();
+        if self.locals.len() < end {
+            self.locals.resize(end, Type::Top);
+        }
         // Half of a long or a double is nothing.
         if slot > 0 && self.locals[slot - 1].slots() == 2 {
             self.locals[slot - 1] = Type::Top;
         }
-        self.locals[slot..].iter_mut().zip(slots(value)).for_each(|(local, part)| *local = part);
+        // The second slot, if there is one.
+        self.locals[end - 1] = Type::Top;
+        self.locals[slot] = value;
         self.locals_changed = true;
     }
 
@@ -103,7 +109,10 @@ impl<'a> Frame<'a> {
     }
 
     pub fn push(&mut self, value: Type<'a>) -> Checked {
-        self.stack.extend(slots(value));
+        self.stack.push(value);
+        if value.slots() == 2 {
+            self.stack.push(Type::Top);
+        }
         self.check_height()
     }
 
