@@ -135,15 +135,9 @@ impl Checker<'_> {
     }
 
     fn header(&self) -> Check {
-        let ClassFile { major, access, name, super_name, ref interfaces, .. } = *self.class;
-        let legal_flags = if self.has(Access::MODULE) {
-            access == Access::MODULE
-        } else if self.has(Access::INTERFACE) {
-            self.has(Access::ABSTRACT) && (major < 49 || !access.intersects(Access::SUPER | Access::ENUM))
-        } else {
-            major < 49 || !self.has(Access::ANNOTATION)
-        };
-        require!(legal_flags && !self.has(Access::ABSTRACT | Access::FINAL), "illegal class modifiers {access:#x}");
+        let ClassFile { access, name, super_name, ref interfaces, .. } = *self.class;
+        let legal_flags = if self.has(Access::MODULE) { access == Access::MODULE } else { self.suits_a_class(access) };
+        require!(legal_flags, "illegal class modifiers {access:#x}");
         for &name in interfaces.iter().chain(&super_name).chain([&name]) {
             require!(names::dimensions(name) == 0, "the array type {} is used as a class", display(name));
         }
@@ -153,6 +147,16 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// The flags are those of this class, or of one in its `InnerClasses`.
+    fn suits_a_class(&self, access: Access) -> bool {
+        let (major, is_interface) = (self.class.major, access.contains(Access::INTERFACE));
+        let is_abstract = access.contains(Access::ABSTRACT) || is_interface && major < 50;
+        let unsuitable = if is_interface { Access::SUPER | Access::ENUM } else { Access::ANNOTATION };
+        (if is_abstract { !access.contains(Access::FINAL) } else { !is_interface })
+            && (major < 49 || !access.intersects(unsuitable))
+            && (major < 53 || !access.contains(Access::MODULE))
+    }
+
     /// Old class files may have only the names that Java source can.
     fn identifiers(&self) -> Check {
         let indices = || (0..self.class.constants.0.len()).map(|index| index as u16);
@@ -160,7 +164,10 @@ impl Checker<'_> {
         let methods = self.class.methods.iter().map(|method| (method.name, method.descriptor));
         let named = indices().filter_map(|index| self.constants.name_and_type(index));
         let members = fields.chain(methods).chain(named).flat_map(|(name, descriptor)| match descriptor {
-            [b'(', ..] => descriptor::parameters(descriptor).chain([descriptor::result(descriptor), name]).collect(),
+            [b'(', ..] => {
+                let name = Some(name).filter(|name| !matches!(*name, CONSTRUCTOR | CLASS_INITIALIZER));
+                descriptor::parameters(descriptor).chain([descriptor::result(descriptor)]).chain(name).collect()
+            }
             _ => vec![name, descriptor],
         });
         let mut texts = members.chain(indices().filter_map(|index| self.constants.class_name(index)));
@@ -274,16 +281,23 @@ impl Checker<'_> {
             b"NestMembers" if attribute::find(&self.class.attributes, "NestHost").is_some() => false,
             b"PermittedSubclasses" if self.has(Access::FINAL) => false,
             b"NestMembers" | b"PermittedSubclasses" => is_table(bytes, |[class]| self.is_class(class)),
-            b"InnerClasses" => is_table(bytes, |[inner, outer, name, _]| {
-                let is_outer = outer == 0 || (outer != inner && self.is_class(outer));
-                self.is_class(inner) && is_outer && (name == 0 || self.is_utf8(name))
-            }),
+            b"InnerClasses" => self.are_inner_classes(bytes),
             b"EnclosingMethod" => attribute::enclosing_method(bytes).is_some_and(|(class, method)| {
                 self.is_class(class) && (method == 0 || self.constants.name_and_type(method).is_some())
             }),
             b"Record" => attribute::record_components(bytes)
                 .is_some_and(|components| components.iter().all(|component| self.is_component(component))),
             _ => return self.shared_attribute(attribute),
+        })
+    }
+
+    fn are_inner_classes(&self, bytes: &[u8]) -> bool {
+        let is_outer = |index| self.constants.class_name(index).is_some_and(|name| names::dimensions(name) == 0);
+        is_table(bytes, |[inner, outer, name, flags]| {
+            self.is_class(inner)
+                && (outer == 0 || outer != inner && is_outer(outer))
+                && (name == 0 || self.is_utf8(name))
+                && self.suits_a_class(Access::from_bits_retain(flags))
         })
     }
 
@@ -355,6 +369,16 @@ mod tests {
         check(|class| class.interfaces.push(class.interfaces[0]), "duplicate interface");
         check(|class| class.attributes.push(Attribute { name: b"NestHost", bytes: &[0, 0] }), "illegal NestHost");
         check(|class| class.attributes.extend(class.attributes.clone()), "more than one");
+    }
+
+    #[test]
+    fn rejects_bad_inner_classes() {
+        let abstract_and_final = |class: &mut ClassFile| {
+            let row = [1, class.this_class, 0, 0, (Access::ABSTRACT | Access::FINAL).bits()];
+            let bytes = Vec::from_iter(row.into_iter().flat_map(u16::to_be_bytes)).leak();
+            class.attributes = vec![Attribute { name: b"InnerClasses", bytes }];
+        };
+        check(abstract_and_final, "illegal InnerClasses");
     }
 
     #[test]

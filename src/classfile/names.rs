@@ -53,8 +53,7 @@ pub fn is_class_name(name: &[u8]) -> bool {
 /// Whether a valid name or field descriptor could come from Java source. All characters beyond ASCII count as letters.
 pub fn has_only_identifiers(text: &[u8]) -> bool {
     let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_$/;[".contains(byte);
-    matches!(text, CONSTRUCTOR | CLASS_INITIALIZER)
-        || text.iter().all(is_part) && !text.first().is_some_and(u8::is_ascii_digit)
+    text.iter().all(is_part) && !text.first().is_some_and(u8::is_ascii_digit)
 }
 
 pub fn is_class_or_array_name(name: &[u8]) -> bool {
@@ -101,7 +100,7 @@ mod tests {
     fn names() {
         check(is_class_or_array_name, &["A", "a/b/C$1", "[[I", "[La/B;"], &["", "a.B", "a//B", "a/", "LA;", "[", "[V"]);
         check(is_method_name, &["run", "<init>", "<clinit>", "a-b"], &["", "<run>", "a/b"]);
-        check(has_only_identifiers, &["a_1$", "<init>", "[La/B;"], &["a-b", "1a", "()V", "La b;"]);
+        check(has_only_identifiers, &["a_1$", "[La/B;"], &["<init>", "a-b", "1a", "()V", "La b;"]);
     }
 
     #[test]

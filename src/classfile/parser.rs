@@ -79,6 +79,9 @@ impl<'a> Parser<'a> {
             return Err(FormatError::Malformed("extra bytes at the end of the class file".into()));
         }
         attributes.retain(|attribute| major >= first_version_with(attribute.name));
+        if major < 49 {
+            attributes.iter_mut().filter(|attribute| attribute.name == b"InnerClasses").for_each(trim_inner_classes);
+        }
         let bootstrap_methods =
             remove(&mut attributes, "BootstrapMethods").map_or(Ok(Vec::new()), bootstrap_methods)?;
         let mut access = Access::from_bits_retain(flags);
@@ -127,6 +130,7 @@ impl<'a> Parser<'a> {
         }
         let mut attributes = self.attributes(&info.attributes, source)?;
         let code = remove(&mut attributes, "Code").map(|bytes| self.code(bytes)).transpose()?;
+        attributes.retain(|attribute| !describes_code(attribute));
         Ok(Method { access, name, descriptor, code, attributes })
     }
 
@@ -138,12 +142,14 @@ impl<'a> Parser<'a> {
             handler: row.handler_pc,
             catch_type: row.catch_type,
         });
+        let mut attributes = self.attributes(&info.attributes, source)?;
+        attributes.retain(describes_code);
         Ok(Code {
             max_stack: info.max_stack,
             max_locals: info.max_locals,
             bytes: &source[CODE_HEADER_SIZE..][..info.code.len()],
             handlers: handlers.collect(),
-            attributes: self.attributes(&info.attributes, source)?,
+            attributes,
         })
     }
 
@@ -197,6 +203,17 @@ impl<'a> Parser<'a> {
         let name = self.constants.class_name(index);
         name.ok_or_else(|| FormatError::Malformed(format!("constant {index} is not a class")))
     }
+}
+
+/// In old class files, the table may be followed by bytes that mean nothing.
+fn trim_inner_classes(attribute: &mut Attribute) {
+    let count = Reader(attribute.bytes).u16().unwrap_or(0);
+    attribute.bytes = attribute.bytes.get(..2 + 8 * usize::from(count)).unwrap_or(attribute.bytes);
+}
+
+/// These count only inside a `Code` attribute, and no others do, so the VM can keep both levels in one list.
+fn describes_code(attribute: &Attribute) -> bool {
+    matches!(attribute.name, b"StackMapTable" | b"LineNumberTable" | b"LocalVariableTable" | b"LocalVariableTypeTable")
 }
 
 /// In older class files, a class's attribute of this name means nothing.

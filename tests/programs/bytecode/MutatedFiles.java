@@ -59,8 +59,8 @@ public class MutatedFiles {
         try (InputStream in = MutatedFiles.class.getResourceAsStream("MutatedFiles$Sample.class")) {
             original = in.readAllBytes();
         }
-        int count = args.length > 0 ? Integer.parseInt(args[0]) : 3000;
-        Random random = new Random(args.length > 1 ? Long.parseLong(args[1]) : 1);
+        int count = args.length > 0 ? Integer.parseInt(args[0]) : 10_000;
+        Random random = new Random(args.length > 1 ? Long.parseLong(args[1]) : 2);
         for (int i = 0; i < count; i++) {
             byte[] bytes = original.clone();
             // Version 50 is left out: releases of java differ on which broken stack maps they overlook there.
