@@ -2,10 +2,11 @@
 # make test    every test and linter on JDK 17, and what depends on the release on NEWER_JDK=25 too
 # make bench   speed and memory against `java`; ONLY=Name picks programs
 # make fuzz    generated programs against `java`; PROGRAMS=20000 of them, from SEED=0
+# make fuzz-classes   libFuzzer on the class file parser and the verifier, for DURATION=1800 seconds each
 #
 # Each installs the Debian packages that it lacks. A JDK that Debian does not have comes from conda-forge.
 
-.PHONY: demo test lint bench fuzz rust graphviz shellcheck chromium applications
+.PHONY: demo test lint bench fuzz fuzz-classes rust graphviz shellcheck chromium applications
 .NOTPARALLEL:
 
 NEWER_JDK := 25
@@ -48,6 +49,7 @@ lint: rust shellcheck $(PAGE_TOOLS)
 	@{ cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || \
 		{ echo "rustfmt or clippy is missing: installing both"; rustup component add rustfmt clippy; }
 	cargo fmt --check
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --all-targets -- -D warnings
 	for folder in java-samples docs/examples tests/phases benches/programs benches/features benches/heap $(OLDER_PROGRAMS); do \
 		$(ON_JDK_17) $(LINT_JAVA) $$folder/*.java || exit; \
@@ -62,6 +64,16 @@ bench: rust
 fuzz: rust
 	FUZZ_SEED=$(or $(SEED),0) FUZZ_PROGRAMS=$(or $(PROGRAMS),20000) \
 		$(ON_ANY_JDK) cargo test --release --test jitvm fuzz::generated -- --nocapture
+
+# The code is safe Rust, so it needs no sanitizer, and so no nightly compiler.
+fuzz-classes: rust
+	$(call need,c++,g++)
+	@cargo fuzz --version >/dev/null 2>&1 || { echo "cargo-fuzz is missing: installing it"; cargo install cargo-fuzz; }
+	$(ON_JDK_17) javac -g -encoding UTF-8 -d fuzz/corpus/seeds tests/programs/core/*.java tests/programs/bytecode/*.java
+	for target in parser verifier; do mkdir -p fuzz/corpus/$$target && \
+		cargo fuzz run --sanitizer=none --debug-assertions --codegen-units=16 $$target fuzz/corpus/$$target \
+			fuzz/corpus/seeds -- -max_total_time=$(or $(DURATION),1800) -timeout=5 -rss_limit_mb=512 || exit; \
+	done
 
 rust:
 	@command -v cargo >/dev/null || { echo "cargo is missing: install Rust with rustup"; exit 1; }
