@@ -367,7 +367,9 @@ mod tests {
         check(|class| class.access |= Access::MODULE, "illegal class modifiers");
         check(|class| class.super_name = None, "no superclass");
         check(|class| class.interfaces.push(class.interfaces[0]), "duplicate interface");
-        check(|class| class.attributes.push(Attribute { name: b"NestHost", bytes: &[0, 0] }), "illegal NestHost");
+        const NO_HOST: Attribute = Attribute { name: b"NestHost", bytes: &[0, 0] };
+        check(|class| class.attributes = vec![NO_HOST], "illegal NestHost");
+        check(|class| class.attributes.push(NO_HOST), "illegal NestMembers");
         check(|class| class.attributes.extend(class.attributes.clone()), "more than one");
     }
 
