@@ -51,6 +51,7 @@ lint: rust shellcheck $(PAGE_TOOLS)
 	cargo fmt --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --all-targets -- -D warnings
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
 	for folder in java-samples docs/examples tests/phases benches/programs benches/features benches/heap $(OLDER_PROGRAMS); do \
 		$(ON_JDK_17) $(LINT_JAVA) $$folder/*.java || exit; \
 	done

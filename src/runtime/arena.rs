@@ -60,7 +60,8 @@ fn bump(allocated: &AtomicUsize, area: Range<usize>, bytes: usize) -> *mut u8 {
 
 /// The memory of all profiles.
 pub(super) fn profile_cells() -> Vec<&'static [AtomicU32]> {
-    let mut parts = Vec::from_iter([PROFILES.start..PROFILES.start + allocated().profiles.load(Relaxed)]);
+    let permanent = PROFILES.start..PROFILES.start + allocated().profiles.load(Relaxed);
+    let mut parts = vec![permanent];
     COHORTS.lock().iter().for_each(|cohort| parts.extend_from_slice(&cohort.contents.lock().profiles.all));
     // SAFETY: the memory is mapped and aligned, and a profile is nothing but cells.
     let cells =
