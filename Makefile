@@ -1,12 +1,13 @@
 # make demo    build, run java-samples/Demo.java with the compilation log, and draw its graphs
 # make test    every test and linter on JDK 17, and what depends on the release on NEWER_JDK=25 too
 # make bench   speed and memory against `java`; ONLY=Name picks programs
+# make graphs  draw the pictures of java-samples in graphs/ again
 # make fuzz    generated programs against `java`; PROGRAMS=20000 of them, from SEED=0
 # make fuzz-classes   libFuzzer on the class file parser and the verifier, for DURATION=1800 seconds each
 #
 # Each installs the Debian packages that it lacks. A JDK that Debian does not have comes from conda-forge.
 
-.PHONY: demo test lint bench fuzz fuzz-classes rust graphviz shellcheck chromium applications
+.PHONY: demo graphs test lint bench fuzz fuzz-classes rust graphviz shellcheck chromium applications
 .NOTPARALLEL:
 
 NEWER_JDK := 25
@@ -20,6 +21,7 @@ RELEASE_TESTS := newer_jdks:: applications:: jni:: ::mixed _no_method_handles \
 
 # The test programs fall through switches on purpose, and none is ever read back by another version.
 LINT_JAVA := javac -Xlint:all,-fallthrough,-serial -Werror -XDignore.symbol.file -encoding UTF-8 -d target/lint
+BENCHMARKS := benches/programs benches/unseen benches/features benches/heap
 NEWER_PROGRAMS := tests/programs/jdk21
 OLDER_PROGRAMS := $(filter-out $(NEWER_PROGRAMS),$(wildcard tests/programs/*))
 
@@ -41,6 +43,11 @@ demo: rust graphviz
 	dot -Tsvg -O graphs/[0-9]*-Demo.workload/*.dot
 	@echo "The graph after each phase:"; ls graphs/[0-9]*-Demo.workload/*.svg
 
+graphs: rust graphviz
+	cargo build --release
+	$(ON_ANY_JDK) javac -d target/samples java-samples/*.java
+	$(ON_ANY_JDK) graphs/draw target/release/jitvm target/samples
+
 test: lint graphviz chromium applications
 	$(ON_JDK_17) cargo test
 	$(ON_NEWER_JDK) cargo test --test jitvm -- --include-ignored $(RELEASE_TESTS)
@@ -52,11 +59,11 @@ lint: rust shellcheck $(PAGE_TOOLS)
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --all-targets -- -D warnings
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
-	for folder in java-samples docs/examples tests/phases benches/programs benches/features benches/heap $(OLDER_PROGRAMS); do \
+	for folder in java-samples docs/examples tests/phases $(BENCHMARKS) $(OLDER_PROGRAMS); do \
 		$(ON_JDK_17) $(LINT_JAVA) $$folder/*.java || exit; \
 	done
 	$(ON_NEWER_JDK) $(LINT_JAVA) $(NEWER_PROGRAMS)/*.java
-	shellcheck .ci/run .ci/with-jdk
+	shellcheck .ci/run .ci/with-jdk graphs/draw
 	npm run --prefix tests/page --silent lint
 
 bench: rust

@@ -206,7 +206,7 @@ impl Host for VmHost<'_> {
     fn profile(&self, method: MethodId) -> MethodProfile {
         self.thread.running(|| {
             let profile = profiles::copy(method_of(method));
-            for (_, site) in &profile.sites {
+            for site in profile.sites.values() {
                 if let SiteProfile::Types(types) = site {
                     types.classes.iter().for_each(|&(class, _)| _ = self.hold(class_of(class)));
                 }
