@@ -20,7 +20,7 @@
 //! **Allocation** bumps `tlab_top` towards `tlab_end`. Both are 32 bits and count 8-byte words, so the old top is
 //! the new reference. The memory is already zero; a header is the class in the low half and zero in the high half.
 //!
-//! **Vector loops** may read up to 32 bytes past the end of an array, and use the 32 bytes below `rsp`.
+//! **Vector loops** may read up to 32 bytes past the end of an array, and use the 48 bytes below `rsp`.
 //!
 //! **Card marks** follow each store of a reference into the heap: set the byte at `card_table + (address >> 9)`
 //! to 1. The address is the object's start for a field, and the element's own for an array; an access that could

@@ -119,6 +119,7 @@ fn loads_in_the_arms_of_a_branch() {
 #[test]
 fn unroll_and_jam() {
     assert_eq!(counts("UnrollAndJam", "LoadIndexed"), [5, 1]);
+    assert_eq!(counts("SumsInPlace", "StoreIndexed"), [5, 1]);
 }
 
 #[test]

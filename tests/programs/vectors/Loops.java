@@ -77,7 +77,8 @@ public class Loops extends Driver {
         check(() -> { for (int i = from; i < to; i++) if (ints[i] < 0) ints[i] = k; }); // vector
         check(() -> { for (int i = from; i < to; i++) if (bytes[i] > 120) doubles[i] = k; }); // vector
         check(() -> { for (int i = from; i < to; i++) if (doubles[i] < 1 || ints[i] > 0) floats[i] *= 2; }); // vector
-        check(() -> { for (int i = from; i < to; i++) if (bytes[i] < 0) bytes[i] = 0; }); // AVX-512
+        check(() -> { for (int i = from; i < to; i++) if (bytes[i] < 0) bytes[i] = 0; }); // vector
+        check(() -> { for (int i = to - 1; i >= from; i--) if (ints[i] < 0) chars[i] -= 32; }); // vector
         check(() -> { for (int i = from; i < to; i++) if (longs[i] < 0) bytes[i] = 1; else bytes[i]--; }); // vector
         check(() -> { for (int i = from; i < to; i++) chars[i] += chars[i] >= 900 && chars[i] < 50000 ? 32 : 0; }); // vector
         check(() -> { for (int i = from; i < to; i++) flags[i] = (ints[i] & 4) != 0 ^ flags[i]; }); // vector
@@ -131,6 +132,7 @@ public class Loops extends Driver {
         check(() -> { for (int i = from; i < to; i++) if (ints[i] > ints[i + 1]) swap(i, i + 1); });
         check(() -> { for (int i = from, j = to - 1; i < j; i++, j--) swap(i, j); });
         check(() -> { double[][] rows = {otherDoubles, otherDoubles}; for (int i = from; i < to; i++) doubles[i] = product(rows, i); });
+        check(() -> { for (int i = from; i < to; i++) for (int j = 0; j < 2 * k; j++) longs[i] += otherLongs[i] * j + ints[j]; });
     }
 
     static void swap(int i, int j) {

@@ -104,7 +104,7 @@ impl LoopView<'_> {
         phis.iter().map(|&phi| self.copy_value(graph, round, graph.input(phi, way))).collect()
     }
 
-    fn copy_inputs(&mut self, graph: &mut Graph, round: &mut Round, node: NodeId) -> Inputs {
+    pub(super) fn copy_inputs(&mut self, graph: &mut Graph, round: &mut Round, node: NodeId) -> Inputs {
         Inputs::from(graph.inputs(node)).into_iter().map(|input| self.copy_value(graph, round, input)).collect()
     }
 

@@ -1,8 +1,9 @@
-//! Unroll and jam (Allen and Cocke), for a floating-point sum in a loop within a loop, as in a matrix product.
+//! Unroll and jam (Allen and Cocke), for a sum in a loop within a loop, as in a matrix product.
 //!
-//! Such a sum must keep its order, so each addition waits for the one before. But the sums of consecutive outer rounds
-//! are independent. A faster outer loop therefore computes four of them side by side, which has no effects, so that its
-//! guards can all deoptimize to the start of the first round. Then it makes the four rounds without their inner loops.
+//! A floating-point sum must keep its order, so each addition waits for the one before, and a sum down a column checks
+//! another row each time. But the sums of consecutive outer rounds are independent, and share those checks. A faster
+//! outer loop therefore computes four of them side by side, which has no effects, so that its guards can all deoptimize
+//! to the start of the first round. Then it makes the four rounds without their inner loops.
 //!
 //! Runs after [`hoist`](super::hoist), which makes the arrays invariant, and before range-check elimination.
 
@@ -10,9 +11,10 @@ use super::copy::{Omit, Round};
 use super::counted::Counted;
 use super::unroll::prepend_fast_loop;
 use super::{LoopView, floats, is_hot, restructure_each};
+use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp::{Add, Mul};
 use crate::compiler::code::{DeoptReason, Trap};
-use crate::compiler::ir::{Alias, Builder, Cfg, Comparison, Graph, Inputs, LoopId, NodeId, Op, Stamp};
+use crate::compiler::ir::{Access, Alias, BlockId, Builder, Cfg, Comparison, Graph, Inputs, LoopId, NodeId, Op, Stamp};
 
 const FACTOR: usize = 4;
 /// The outermost come first, since their range checks may settle the others'.
@@ -27,6 +29,8 @@ struct Nest {
     inner: Counted,
     /// Those of the inner loop.
     phis: Inputs,
+    /// The load and the store of a sum that is kept in an array, as in `c[i][j] += …`.
+    element: Option<[NodeId; 2]>,
     /// At the start of an outer round.
     state: NodeId,
     /// The fixed nodes from there to the inner loop, and those within it.
@@ -39,7 +43,7 @@ struct Nest {
 }
 
 pub fn run(graph: &mut Graph) {
-    if graph.nodes().any(|node| is_floating_variable(graph, node)) {
+    if graph.nodes().filter(|&node| graph.op(node) == Op::LoopBegin).nth(1).is_some() {
         restructure_each(
             graph,
             |cfg, id| is_hot(cfg, id) && only_inner_loop(cfg, id).is_some(),
@@ -48,8 +52,23 @@ pub fn run(graph: &mut Graph) {
     }
 }
 
-fn is_floating_variable(graph: &Graph, node: NodeId) -> bool {
-    graph.op(node) == Op::Phi && graph.kind(node).is_floating() && graph.op(graph.input(node, 0)) == Op::LoopBegin
+/// A load and then a store of one element, which is the next one on the next outer round.
+fn summed_element(graph: &mut Graph, outer: &mut LoopView, inner: &mut LoopView, body: BlockId) -> Option<[NodeId; 2]> {
+    let nodes: Vec<_> = inner.cfg.fixed_nodes(graph, body).collect();
+    let (place, access) = nodes.iter().enumerate().find_map(|(place, &node)| match graph.op(node) {
+        Op::Store(access) => Some((place, access)),
+        _ => None,
+    })?;
+    let (store, address) = (nodes[place], |node| &graph.inputs(node)[..2]);
+    let &load =
+        nodes[..place].iter().find(|&&node| graph.op(node) == Op::Load(access) && address(node) == address(store))?;
+    let is_plain =
+        access == Access::element(access.kind) && access.kind.size_shift() >= 2 && access.kind != Kind::Reference;
+    let is_fixed =
+        [load, store].iter().flat_map(|&node| &graph.inputs(node)[..3]).all(|&input| !inner.varies(graph, input));
+    (is_plain && is_fixed).then_some(())?;
+    let step = outer.step(graph, graph.input(store, 1))?;
+    matches!(graph.as_integer(step), Some(-1 | 1)).then_some([load, store])
 }
 
 /// If it has just a test and a straight body, and both loops are long enough.
@@ -70,14 +89,19 @@ impl Nest {
             && view.exits().count() == 1
             && graph.op(graph.next(view.begin)) == Op::Poll;
         let is_alike_each_time = !view.varies(graph, graph.input(inner.phi, 1)) && !view.varies(graph, inner.limit);
-        let has_sum = phis.iter().any(|&phi| is_floating_variable(graph, phi));
-        (has_shape && is_alike_each_time && has_sum && view.size(graph) <= LARGEST_NEST).then_some(())?;
+        (has_shape && is_alike_each_time).then_some(())?;
+        let element = summed_element(graph, view, &mut nested, inner.stay);
+        let loads_row = |&(node, _): &(NodeId, _)| graph.op(node) == Op::Load(Access::element(Kind::Reference));
+        let pays = element.is_some()
+            || phis.iter().any(|&phi| graph.kind(phi).is_floating())
+            || phis.len() > 1 && nested.body.iter().any(loads_row);
+        (pays && view.size(graph) <= LARGEST_NEST).then_some(())?;
 
         let blocks = [view.natural.header, outer.stay];
         let before: Vec<_> = blocks.into_iter().flat_map(|block| cfg.fixed_nodes(graph, block)).collect();
         let within: Vec<_> = nested.body.iter().map(|&(node, _)| node).collect();
         let (state, repeats) = (graph.state(graph.next(view.begin))?, graph.probability(cfg[inner.stay].begin));
-        let mut nest = Nest { outer, inner, phis, state, before, within, stored: Vec::new(), repeats };
+        let mut nest = Nest { outer, inner, phis, element, state, before, within, stored: Vec::new(), repeats };
         nest.is_independent(graph, view).then_some(())?;
         nest.stored = nest.stores_to_avoid(graph, view)?;
         Some(nest)
@@ -85,6 +109,10 @@ impl Nest {
 
     fn ahead(&self) -> impl Iterator<Item = NodeId> {
         self.before.iter().chain(&self.within).copied()
+    }
+
+    fn is_of_element(&self, node: NodeId) -> bool {
+        self.element.is_some_and(|element| element.contains(&node))
     }
 
     /// Whether what is to run ahead has no effects, and needs no outer variables but counters.
@@ -109,7 +137,7 @@ impl Nest {
             seen.push(node);
             pending.extend(graph.inputs(node).iter().filter(|_| floats(graph, node)));
         }
-        self.ahead().all(is_pure)
+        self.ahead().all(|node| is_pure(node) || self.is_of_element(node))
     }
 
     fn stores_to_avoid(&self, graph: &Graph, view: &mut LoopView) -> Option<Vec<(Alias, NodeId, Trap)>> {
@@ -117,15 +145,19 @@ impl Nest {
         for (node, _) in view.body.clone() {
             let Some(alias) = graph.op(node).kills() else { continue };
             let is_rival = |&load: &NodeId| matches!(graph.op(load), Op::Load(access) if access.alias == alias);
-            let rivals: Inputs = self.ahead().filter(is_rival).collect();
-            if rivals.is_empty() && alias != Alias::Any {
+            let rivals: Inputs = self
+                .ahead()
+                .filter(is_rival)
+                .filter(|&load| !(self.is_of_element(load) && self.is_of_element(node)))
+                .collect();
+            if rivals.is_empty() && alias != Alias::Any && !self.is_of_element(node) {
                 continue;
             }
-            let (Alias::Array(_), array, at) = (alias, *graph.inputs(node).first()?, graph.position(node)) else {
+            let (Alias::Array(_), &[array, ..], trap) = (alias, graph.inputs(node), trap_at(graph, node)) else {
                 return None;
             };
-            let trap = Trap { reason: DeoptReason::HoistedGuard, method: graph.method_at(at), bci: at.bci };
             let is_read = rivals.iter().any(|&load| graph.unrefined(graph.input(load, 0)) == graph.unrefined(array));
+            let is_read = is_read || rivals.iter().any(|&load| self.is_of_element(load));
             (!is_read && !view.varies(graph, array) && !graph.host.has_failed(trap)).then_some(())?;
             stored.push((alias, array, trap));
         }
@@ -139,6 +171,13 @@ impl Nest {
             sums.iter().fold(phis.into(), |values, sums| {
                 let round = view.copy_round(builder, &values, Omit { test: Some(&self.outer), polls: true });
                 self.phis.iter().for_each(|phi| builder.set_input(round.copies[phi], 1, sums.copies[phi]));
+                if let Some([load, store]) = self.element {
+                    // It comes before the poll, whose state has all inner rounds made.
+                    let (store, poll) = (round.copies[&store], builder.next(round.copies[&self.within[0]]));
+                    builder.set_input(store, 3, sums.copies[&load]);
+                    builder.unlink(store);
+                    builder.insert_before(poll, store);
+                }
                 rounds.push_mut(round).next.clone()
             })
         });
@@ -146,7 +185,8 @@ impl Nest {
         rounds.iter().for_each(|round| graph.fold_split(round.copies[&self.inner.split], round.copies[&exit]));
     }
 
-    /// Builds the jammed loop, given the outer phis. Each answer maps the inner phis to one round's final values.
+    /// Builds the jammed loop, given the outer phis. Each answer maps the inner phis, and the element's load, to one
+    /// round's final values.
     fn run_ahead(&self, builder: &mut Builder, view: &mut LoopView, values: &[NodeId]) -> [Round; FACTOR] {
         let mut rounds: [Round; FACTOR] = Default::default();
         for (phi, &value) in view.phis(builder).into_iter().zip(values) {
@@ -159,24 +199,11 @@ impl Nest {
         builder.effect(Op::Poll, &[state]);
         self.before.iter().for_each(|&node| self.copy_side_by_side(builder, view, &mut rounds, node, state));
 
-        let entry = builder.effect(Op::LoopEntry, &[state]);
-        let begin = builder.add(Op::LoopBegin, &[], Stamp::Void);
-        builder.append_end(entry, begin);
-        builder.control = begin;
-        let mut made = Vec::new();
-        for (&phi, number) in self.phis.iter().flat_map(|phi| (0..FACTOR).map(move |number| (phi, number))) {
-            let copy = if phi == self.inner.phi && number > 0 {
-                rounds[0].copies[&phi]
-            } else {
-                let (first, stamp) = (builder.input(phi, 1), builder.stamp(phi));
-                let first = view.copy_value(builder, &mut rounds[number], first);
-                made.push_mut((builder.add(Op::Phi, &[begin, first], stamp), phi, number)).0
-            };
-            rounds[number].copies.insert(phi, copy);
-        }
+        let variables = self.begin_inner_loop(builder, view, &mut rounds, state);
+        let begin = builder.control;
         builder.effect(Op::Poll, &[state]);
         let mut exit = NodeId::NONE;
-        for &node in &self.within {
+        for &node in self.within.iter().filter(|&&node| !self.is_of_element(node)) {
             if node == self.inner.split {
                 let (condition, control) = (builder.input(node, 0), builder.control);
                 let stays_if = builder.successors(node)[0] == view.cfg[self.inner.stay].begin;
@@ -189,13 +216,55 @@ impl Nest {
             self.copy_side_by_side(builder, view, &mut rounds, node, state);
         }
         builder.graph.append_end(builder.control, begin);
-        for (copy, phi, number) in made {
-            let next = builder.input(phi, 2);
+        for (copy, next, number) in variables {
             let next = view.copy_value(builder, &mut rounds[number], next);
             builder.push_input(copy, next);
         }
         builder.control = exit;
         rounds
+    }
+
+    /// Answers with each new phi, the node that is its next value, and its round. The rounds share the counter.
+    fn begin_inner_loop(
+        &self,
+        builder: &mut Builder,
+        view: &mut LoopView,
+        rounds: &mut [Round],
+        state: NodeId,
+    ) -> Vec<(NodeId, NodeId, usize)> {
+        let mut variables = Vec::new();
+        for (number, round) in rounds.iter_mut().enumerate() {
+            for &phi in self.phis.iter().filter(|&&phi| phi != self.inner.phi || number == 0) {
+                let (first, next) = (builder.input(phi, 1), builder.input(phi, 2));
+                variables.push((phi, view.copy_value(builder, round, first), next, number));
+            }
+            if let Some([load, store]) = self.element {
+                let address = view.copy_inputs(builder, round, load);
+                let first = builder.emit(builder.op(load), &address, builder.stamp(load));
+                variables.push((load, first, builder.input(store, 3), number));
+            }
+        }
+        // Without inner rounds the element must not be written, since another thread may be writing it.
+        if let Some([_, store]) = self.element {
+            let start = self.inner.start(builder);
+            let is_entered = self.inner.admits(builder, start, self.inner.limit);
+            builder.effect(
+                Op::Guard { expected: !is_entered.is_negated, trap: trap_at(builder, store) },
+                &[is_entered.node, state],
+            );
+        }
+        let entry = builder.effect(Op::LoopEntry, &[state]);
+        builder.control = builder.add(Op::LoopBegin, &[], Stamp::Void);
+        let begin = builder.control;
+        builder.append_end(entry, begin);
+        let make_phi = |(variable, first, next, number): (NodeId, _, _, usize)| {
+            let stamp = builder.stamp(variable);
+            let phi = builder.add(Op::Phi, &[begin, first], stamp);
+            let sharing = if variable == self.inner.phi { 0..FACTOR } else { number..number + 1 };
+            rounds[sharing].iter_mut().for_each(|round| _ = round.copies.insert(variable, phi));
+            (phi, next, number)
+        };
+        variables.into_iter().map(make_phi).collect()
     }
 
     /// Rounds that would make the same load or check share it. Any other fixed node only serves as an anchor.
@@ -237,6 +306,12 @@ impl Nest {
             rounds[number].copies.insert(node, copy);
         }
     }
+}
+
+/// For what is assumed in order to run ahead of this store.
+fn trap_at(graph: &Graph, store: NodeId) -> Trap {
+    let at = graph.position(store);
+    Trap { reason: DeoptReason::HoistedGuard, method: graph.method_at(at), bci: at.bci }
 }
 
 /// Whether a guard is a range check of neighbouring elements in one array, given its first and last condition.

@@ -18,6 +18,9 @@ pub fn run(graph: &mut Graph) {
             continue;
         }
         scale_columns(graph, &mut view);
+        if !phis.iter().flat_map(|&phi| graph.uses(phi)).any(|&user| graph.op(user) == Op::Binary(Mul)) {
+            continue;
+        }
         // Not those after the loop, whose other factor may not exist before it.
         let is_product =
             |&node: &NodeId| graph.op(node) == Op::Binary(Mul) && graph.inputs(node).iter().any(|x| phis.contains(x));

@@ -58,22 +58,26 @@ const INTERRUPTIONS: &[&str] =
 const NUMERIC: [Type; 9] = [Byte, Short, Char, Int, Int, Long, Long, Float, Double];
 
 impl Generator {
-    /// A floating-point sum for each round of an outer loop, which may store into an array that the sums read.
+    /// A sum for each round of an outer loop, in a local or in place, which may store into an array that the sums read.
     fn nest(&mut self) -> Option<Tree> {
-        let of = self.pick(&[Float, Double]);
+        let of = self.pick(&[Float, Double, Double, Int, Long]);
         let [i, k, total, input, output] = ["i", "i", "v", "array", "array"].map(|prefix| self.name(prefix));
         let [first, second] = [(); 2].map(|()| self.long_array(of));
         let stored = self.pick(&[format!("new {of}[40]"), format!("$r ? {first} : {first}.clone()"), second]);
         let outer = self.pick(&["{} = 0; {} < 22 - round % 4; {}++", "{} = 20; {} > ($I & 3); {}--"]).replace("{}", &i);
-        let head = format!("`A {input} = {first}, {output} = {stored};\nfor (int {outer}) {{\n`T {total} = $k;\n");
-        let head = self.fill(Sort::Fixed, of, &format!("{head}for (int {k} = 0; {k} < 24; {k}++) {{\n"), 0);
+        let head = format!(
+            "`A {input} = {first}, {output} = {stored};\nfor (int {outer}) {{\n`T {total} = $k;\nint {k}End = $r ? $I & 1 : 24;\n"
+        );
+        let head = self.fill(Sort::Fixed, of, &format!("{head}for (int {k} = 0; {k} < {k}End; {k}++) {{\n"), 0);
         let mut inside = Body { is_kernel: true, ..Body::default() };
         inside.declare(&k, Int, Access::Counter);
         for index in [i.clone(), k.clone(), format!("{i} + {k}"), format!("3 * {k} + {i}")] {
             inside.declare(&format!("{input}[{index}]"), of, Access::Counter);
         }
-        let (term, _) = self.within(inside, |this| this.fill(Sort::Lines, of, &format!("{total} += $T;\n"), 1));
-        let store = format!("}}\n{output}[{i} + 1] = {total};\nsum = sum * 31 + {};\n}}\n", of.digest(&total));
+        let place = self.pick(&[total.clone(), format!("{output}[{i}]")]);
+        let (term, _) = self.within(inside, |this| this.fill(Sort::Lines, of, &format!("{place} += $T;\n"), 1));
+        let kept = if place == total { format!("{output}[{i} + 1] = {total};\n") } else { String::new() };
+        let store = format!("}}\n{kept}sum = sum * 31 + {};\n}}\n", of.digest(&place));
         Some(tree![Sort::Lines; head, term, store])
     }
 

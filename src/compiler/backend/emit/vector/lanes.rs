@@ -15,6 +15,9 @@ use crate::classfile::Kind;
 use crate::compiler::backend::assembler::{Alu, Condition, Label, Lanes, Memory, Operand, RSP, Shift, Width};
 use crate::compiler::ir::kernel::Vector;
 
+/// From `rsp` to a copy of a vector. Signal handlers leave the 128 bytes below it alone.
+const COPY: i32 = -32;
+
 impl VectorLoop<'_> {
     pub(super) fn load(&mut self, step: Vector) {
         let (to, from) = (self.register(step), self.memory(step).into());
@@ -34,10 +37,14 @@ impl VectorLoop<'_> {
         self.transfer(step, lanes, [self.memory(step).into(), self.register(value)]);
     }
 
+    /// Storing the old values back in the other lanes could undo another thread's store.
     pub(super) fn store_if(&mut self, step: Vector, value: Vector, mask: Vector, is_rare: bool) {
         let (to, from) = (self.memory(step).into(), self.register(value));
         if self.has_masks() {
             return self.transfer(step, Lanes::Only(self.mask_register(mask)), [to, from]);
+        }
+        if self.kernel.steps[step].1.size_shift() < 2 {
+            return self.store_one_by_one(step, value, mask);
         }
         // This store takes as long as a dozen others on some processors. A long's mask also serves its two halves.
         let (mask, done) = (self.without_rubbish(mask), self.asm.label());
@@ -115,10 +122,32 @@ impl VectorLoop<'_> {
         self.asm.vector(mnemonic, lanes, &operands);
     }
 
+    /// AVX2 has no masked store of bytes or shorts. A loop over the mask's bits still saves a branch for each round.
+    fn store_one_by_one(&mut self, step: Vector, value: Vector, mask: Vector) {
+        let (kind, [next, done]) = (self.kernel.steps[step].1, [(); 2].map(|()| self.asm.label()));
+        let (bits, start, offset, lane) = (self.scratch, self.last, self.count, sized(self.kernel.level.scratch(), 16));
+        let borrowed = [(start, COPY - 8), (offset, COPY - 16)];
+        self.take_bits(mask);
+        self.asm.test(Width::Dword, bits, bits);
+        self.asm.jump_if(Condition::Equal, done);
+        self.op(Vmovups, &[RSP.at(COPY).into(), self.register(value)]);
+        borrowed.iter().for_each(|&(register, slot)| self.asm.mov(Width::Qword, RSP.at(slot), register));
+        self.asm.lea(Width::Qword, start, self.memory(step));
+        self.asm.bind(next);
+        self.asm.op(Code::Tzcnt_r32_rm32, Width::Dword, &[offset.into(), bits.into()]);
+        self.op(broadcasting(kind), &[lane, RSP.at(COPY).indexed(offset, 0).into()]);
+        self.store_piece(kind.size_shift(), start.at(0).indexed(offset, 0), lane);
+        (0..1 << kind.size_shift())
+            .for_each(|_| self.asm.op(Code::VEX_Blsr_r32_rm32, Width::Dword, &[bits.into(), bits.into()]));
+        self.asm.jump_if(Condition::NotEqual, next);
+        borrowed.iter().for_each(|&(register, slot)| self.asm.mov(Width::Qword, register, RSP.at(slot)));
+        self.asm.bind(done);
+    }
+
     /// Stores `count` lanes as two pieces that may overlap, of the largest power of two that fits.
     fn store_in_pieces(&mut self, step: Vector, value: Vector) {
         let (shift, done) = (self.kernel.steps[step].1.size_shift(), self.asm.label());
-        let (start, copy) = (self.memory(step), RSP.at(-32));
+        let (start, copy) = (self.memory(step), RSP.at(COPY));
         let [first, last] = [self.kernel.registers[value], self.kernel.level.scratch()].map(|number| sized(number, 16));
         self.op(Vmovups, &[copy.into(), self.register(value)]);
         self.asm.lea(Width::Qword, self.scratch, start);

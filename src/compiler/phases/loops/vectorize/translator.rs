@@ -212,10 +212,6 @@ impl Translator<'_, '_, '_> {
             let reaches = self.reaches(block)?;
             mask = self.steps.or(mask, reaches);
         }
-        // Storing the old value back in the other lanes could undo another thread's store.
-        if self.steps.level == Level::Avx2 && kind.size_shift() < 2 {
-            return Err(super::steps::NEEDS_AVX512);
-        }
         let frequency: f32 = blocks.iter().map(|&block| cfg[block].frequency).sum();
         let is_rare = frequency < RARE_STORE_SHARE * cfg[self.view.natural.header].frequency;
         let mask = Some(self.steps.materialize(mask, Some(kind)));
