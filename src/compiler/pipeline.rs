@@ -49,8 +49,9 @@ const PHASES: &[Phase] = &[
     Phase::optional("conditional-moves", Run::OnGraph(conditional_moves::run)),
     Phase::for_loops("strength-reduction", Run::OnGraph(loops::strength::run)),
     Phase::for_loops("partial-unroll", Run::OnGraph(loops::unroll::partially)),
-    // Copies of a loop's body often load what the one before has stored.
+    // Copies of a loop's body often load, or overwrite, what the one before has stored.
     Phase::optional("read-elimination", Run::Again(read_elimination::run)),
+    Phase::optional("dead-stores", Run::Again(dead_stores::run)),
     Phase::optional("lock-coarsening", Run::Again(lock_coarsening::run)),
     // Before lowering, which hides the base of an array access.
     Phase::optional("barrier-elimination", Run::OnGraph(barriers::run)),

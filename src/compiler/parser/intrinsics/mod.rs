@@ -261,9 +261,9 @@ fn multiply_exactly(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<Nod
 }
 
 fn numeric(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
-    let (Some(address), &([x @ y] | [x, y])) = (at.method.info.numeric_function, arguments) else { return Ok(None) };
-    let address = at.integer(Kind::Long, address as i64);
-    Ok(Some(at.fixed(Op::Leaf(LeafCall::Numeric), &[address, x, y])))
+    let Some(address) = at.method.info.numeric_function else { return Ok(None) };
+    let inputs = [at.integer(Kind::Long, address as i64), arguments[0], arguments[arguments.len() - 1]];
+    Ok(Some(at.fixed(Op::Leaf(LeafCall::Numeric), &inputs)))
 }
 
 fn power(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
