@@ -77,7 +77,7 @@ impl Library for BootLibrary {
     }
 
     fn makes_native(&self, class: &[u8], method: &[u8]) -> bool {
-        natives::security::is_taken_over(class, method) || natives::foreign::is_taken_over(class, method)
+        natives::security::is_taken_over(class, method)
     }
 
     fn bind_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeFunction> {

@@ -3,6 +3,7 @@
 mod boot;
 mod boot_path;
 mod dispatcher;
+mod foreign;
 mod image;
 pub mod invoke;
 pub mod jni;

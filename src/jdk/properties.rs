@@ -2,15 +2,23 @@
 
 use super::{Jdk, Options};
 
-const SYSTEM_LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
-                                   /usr/lib/x86_64-linux-gnu:/usr/lib/jni:/lib:/usr/lib";
+/// Where `java` looks for native libraries. Debian builds its JDKs with folders of its own.
+fn system_library_path(jdk: &Jdk) -> &'static str {
+    match jdk.home.to_string_lossy().ends_with("-openjdk-amd64") {
+        true => {
+            "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:\
+             /usr/lib/jni:/lib:/usr/lib"
+        }
+        false => "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib",
+    }
+}
 
 /// A later value replaces an earlier one.
 pub fn all(jdk: &Jdk, options: &Options) -> Vec<(String, String)> {
     let home = jdk.home.to_string_lossy();
     let library_path = match std::env::var_os("LD_LIBRARY_PATH") {
-        Some(path) => format!("{}:{SYSTEM_LIBRARY_PATH}", path.display()),
-        None => SYSTEM_LIBRARY_PATH.into(),
+        Some(path) => format!("{}:{}", path.display(), system_library_path(jdk)),
+        None => system_library_path(jdk).into(),
     };
     let own = [
         ("java.vm.specification.name", "Java Virtual Machine Specification"),

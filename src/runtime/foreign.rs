@@ -59,6 +59,14 @@ impl Call {
         call
     }
 
+    /// A call whose arguments have been given their places.
+    pub fn placed(general: &[Slot], xmm: &[Slot], stack: &[Slot]) -> Call {
+        let mut call = Call::with_words(general);
+        call.registers.xmm[..xmm.len()].copy_from_slice(xmm);
+        call.stack.extend(stack.iter().copied());
+        call
+    }
+
     /// Adds a method's arguments, from a general register on. `reference` gives what to pass for the one at an index.
     #[inline(always)]
     pub fn add(&mut self, first_register: usize, arguments: Arguments, reference: impl Fn(usize) -> Slot) -> &Call {
@@ -107,7 +115,15 @@ impl Call {
     #[inline(always)]
     pub unsafe fn make(&self, thread: &Thread, target: usize, method: u32, result: Kind) -> Slot {
         // SAFETY: the caller's promise.
-        unsafe { enter(thread, target, &self.registers, self.stack.as_ptr(), self.stack.len(), method) }.of(result)
+        unsafe { self.make_returning::<Returned>(thread, target, method) }.of(result)
+    }
+
+    /// # Safety
+    /// As for [`Call::make`]. `R` must be a type that C returns in registers.
+    #[inline(always)]
+    pub unsafe fn make_returning<R>(&self, thread: &Thread, target: usize, eax: u32) -> R {
+        // SAFETY: the caller's promise.
+        unsafe { enter(thread, target, &self.registers, self.stack.as_ptr(), self.stack.len(), eax) }
     }
 }
 
@@ -118,19 +134,19 @@ impl Call {
 #[inline(always)]
 pub unsafe fn call_plain(thread: &Thread, target: usize, method: MethodRef, arguments: *const Slot) -> Slot {
     // SAFETY: the caller's promise. The stack's reserve holds the slots that fill the registers which go unused.
-    unsafe { enter(thread, target, arguments.cast(), std::ptr::null(), 0, method.id()) }.of(method.result)
+    unsafe { enter::<Returned>(thread, target, arguments.cast(), std::ptr::null(), 0, method.id()) }.of(method.result)
 }
 
 /// Compiled code keeps no register, so the way back to this frame is kept in the thread.
 #[unsafe(naked)]
-unsafe extern "sysv64" fn enter(
+unsafe extern "sysv64" fn enter<R>(
     thread: *const Thread,
     target: usize,
     registers: *const Registers,
     stack: *const Slot,
     stack_count: usize,
     method: u32,
-) -> Returned {
+) -> R {
     std::arch::naked_asm!(
         "push rbp; push rbx; push r12; push r13; push r14; push r15",
         "mov r15, rdi",

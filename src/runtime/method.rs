@@ -193,10 +193,14 @@ impl Method {
         }
         method.attributes = arena.copy(&attributes);
         if kind == MethodKind::Native || hints.contains(Hints::INTRINSIC_CANDIDATE) {
-            let released = (arena != Arena::PERMANENT).then(|| RELEASED_BINDINGS.lock().pop()).flatten();
-            method.binding = released.unwrap_or_else(|| globals().bindings.fetch_add(1, Relaxed) + 1);
+            method.binding = Method::new_binding(arena);
         }
         method
+    }
+
+    pub(super) fn new_binding(arena: Arena) -> u32 {
+        let released = (arena != Arena::PERMANENT).then(|| RELEASED_BINDINGS.lock().pop()).flatten();
+        released.unwrap_or_else(|| globals().bindings.fetch_add(1, Relaxed) + 1)
     }
 
     /// The method is being unloaded.

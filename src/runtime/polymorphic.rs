@@ -27,6 +27,7 @@ pub fn intrinsic(declaration: MethodRef, descriptor: &[u8]) -> Option<MethodRef>
         b"invokeBasic" => MethodKind::InvokeBasic,
         b"linkToStatic" | b"linkToSpecial" => MethodKind::LinkDirect,
         b"linkToVirtual" | b"linkToInterface" => MethodKind::LinkDispatched,
+        b"linkToNative" => MethodKind::Native,
         _ => return None,
     };
     let erased = erase(descriptor);
@@ -34,7 +35,8 @@ pub fn intrinsic(declaration: MethodRef, descriptor: &[u8]) -> Option<MethodRef>
     let known = methods.iter().find(|method| method.name == declaration.name && method.descriptor == erased);
     Some(known.copied().unwrap_or_else(|| {
         let method = Method::new(Arena::PERMANENT, declaration.name, arena::copy(&erased), declaration.access, kind);
-        let method = arena::keep(Method { hints: Hints::HIDDEN, ..method });
+        let binding = if kind == MethodKind::Native { Method::new_binding(Arena::PERMANENT) } else { 0 };
+        let method = arena::keep(Method { hints: Hints::HIDDEN, binding, ..method });
         method.holder.set(declaration.holder());
         methods.push(method);
         method

@@ -35,7 +35,7 @@ fn switches_need_no_method_handles() {
 
 #[test]
 #[ignore = "needs JDK 21 or 25"]
-fn an_instance_main_has_native_memory_but_cannot_call_c() {
+fn an_instance_main_has_native_memory() {
     let source = "import java.lang.foreign.*;
         void main() {
             try (Arena arena = Arena.ofShared()) {
@@ -43,9 +43,20 @@ fn an_instance_main_has_native_memory_but_cannot_call_c() {
                 segment.set(ValueLayout.JAVA_LONG, 8, 42);
                 System.out.println(segment.get(ValueLayout.JAVA_BYTE, 8));
             }
-            Linker.nativeLinker();
         }";
     let outcome = run(jitvm().args(using_feature_of_25("Foreign", source)));
-    assert_eq!((outcome.status.code(), &*outcome.stdout), (Some(1), "42\n"), "{}", outcome.stderr);
-    assert!(outcome.stderr.contains("the foreign function API"), "{}", outcome.stderr);
+    assert_eq!((outcome.status.code(), &*outcome.stdout), (Some(0), "42\n"), "{}", outcome.stderr);
+}
+
+#[test]
+#[ignore = "needs JDK 25"]
+fn c_is_called_and_calls_back_as_on_java() {
+    // JDK 21 has the API only as a preview, with other names.
+    if Jdk::locate().unwrap().feature_version == 21 {
+        return;
+    }
+    let program = Program::from_source("ForeignCalls", include_str!("../applications/ForeignCalls.java"));
+    for options in [&["-Xint", "--stress=gc"][..], &["-Xbatch", "-XX:CompileThreshold=500", "--verify-ir"]] {
+        assert!(check(&program, options).status.success());
+    }
 }

@@ -62,6 +62,22 @@ extern "C" fn attach<const DAEMON: bool>(_: usize, env: *mut usize, arguments: O
     JNI_OK
 }
 
+/// Runs the VM's code on behalf of native code. A thread that is not attached becomes a daemon until it ends.
+pub fn enter_from_any_thread<T>(work: impl FnOnce(&'static Thread) -> T) -> T {
+    struct Stay;
+    impl Drop for Stay {
+        fn drop(&mut self) {
+            detach(java_vm());
+        }
+    }
+    thread_local!(static STAY: Stay = const { Stay });
+
+    if Thread::current().is_none() && attach::<true>(java_vm(), std::ptr::null_mut(), None) == JNI_OK {
+        STAY.with(|_| ());
+    }
+    enter(work)
+}
+
 fn become_java_thread(thread: &Thread, arguments: Option<&JavaVMAttachArgs>, is_daemon: bool) -> Result<()> {
     let name = match arguments.and_then(|arguments| Text::at(arguments.name as usize)) {
         Some(name) => text(name.0).into_owned(),

@@ -15,6 +15,7 @@ use crate::classfile::Kind;
 use crate::heap::Ref;
 use crate::heap::address_space::JDK_IMAGE;
 use crate::jdk::natives::binding::{NonNull, Table};
+use crate::jdk::natives::system::nothing;
 use crate::jdk::{Jdk, image};
 use crate::runtime::exceptions::*;
 use crate::runtime::foreign::{Call, SharedObject};
@@ -24,9 +25,11 @@ use crate::runtime::{MethodRef, Slot, Thread, arena, globals, mirror, strings};
 crate::known_classes! {
     pub NATIVE_LIBRARIES = "jdk/internal/loader/NativeLibraries";
     LIBRARY = "jdk/internal/loader/NativeLibraries$NativeLibraryImpl";
+    RAW_LIBRARY = "jdk/internal/loader/RawNativeLibraries$RawNativeLibraryImpl";
 }
 
 static HANDLE: KnownField<u64> = KnownField::new(&LIBRARY, "handle");
+static RAW_HANDLE: KnownField<u64> = KnownField::new(&RAW_LIBRARY, "handle");
 static JNI_VERSION: KnownField<i32> = KnownField::new(&LIBRARY, "jniVersion");
 static FROM_CLASS: KnownField<Ref> = KnownField::new(&LIBRARY, "fromClass");
 
@@ -42,6 +45,10 @@ pub const NATIVES: Table = crate::natives! {
         "findBuiltinLib" => find_built_in,
     }
     "jdk/internal/loader/NativeLibrary" { "findEntry0" => find_entry }
+    "jdk/internal/loader/RawNativeLibraries" {
+        "load0" => load_raw,
+        "unload0" => nothing,
+    }
     "jdk/internal/jimage/NativeImageBuffer" { "getNativeMap" => map_image }
 };
 
@@ -179,13 +186,27 @@ fn load(
         }
         JNI_VERSION.set(object.get(), version);
     }
-    let library = record(path.as_bytes());
-    open_libraries(thread).borrow_mut().push((library, opened));
+    let library = record_opened(thread, &path, opened);
     if is_jni && FROM_CLASS.get(object.get()).non_null().is_none_or(|from| mirror::class_of(from).is_trusted()) {
         globals().boot_libraries.push(library);
     }
     HANDLE.set(object.get(), arena::address(library).into());
     Ok(true)
+}
+
+/// For `java.lang.foreign`, which calls none of JNI's hooks.
+fn load_raw(thread: &Thread, NonNull(object): NonNull, NonNull(name): NonNull) -> bool {
+    let (object, path) = (thread.handle(object), strings::to_rust(name));
+    let library =
+        thread.ignoring(Opened::new(thread, path.as_bytes())).map(|opened| record_opened(thread, &path, opened));
+    library.map(|library| RAW_HANDLE.set(object.get(), arena::address(library).into())).is_some()
+}
+
+/// A library is never closed, so one that is loaded again gets the same record.
+fn record_opened(thread: &Thread, path: &str, opened: Opened) -> Library {
+    let open = open_libraries(thread);
+    let earlier = open.borrow().iter().find(|entry| entry.1.0 == opened.0).map(|entry| entry.0);
+    earlier.unwrap_or_else(|| open.borrow_mut().push_mut((record(path.as_bytes()), opened)).0)
 }
 
 fn by_handle(thread: &Thread, handle: u64) -> Result<Option<Opened>> {

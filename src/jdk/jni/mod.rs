@@ -18,5 +18,6 @@ mod strings;
 mod table;
 mod throwing;
 
+pub use invocation::enter_from_any_thread;
 pub use libraries::load_base_library;
 pub use linking::{bind, linked_address, unbind};

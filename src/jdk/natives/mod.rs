@@ -3,12 +3,12 @@
 pub mod binding;
 pub mod class;
 mod class_loader;
-pub mod foreign;
 pub mod management;
 mod math;
 pub mod module;
 mod null_message;
 mod object;
+mod scoped_memory;
 pub mod security;
 pub mod signal;
 pub mod stack_trace;
@@ -29,7 +29,6 @@ use crate::runtime::services::NativeFunction;
 static TABLES: &[Table] = &[
     class::NATIVES,
     class_loader::NATIVES,
-    foreign::NATIVES,
     management::NATIVES,
     management::flags::NATIVES,
     management::memory::NATIVES,
@@ -39,6 +38,7 @@ static TABLES: &[Table] = &[
     module::NATIVES,
     null_message::NATIVES,
     object::NATIVES,
+    scoped_memory::NATIVES,
     security::NATIVES,
     signal::NATIVES,
     stack_trace::NATIVES,
@@ -53,6 +53,9 @@ static TABLES: &[Table] = &[
     unsafe_access::NATIVES,
     unsafe_classes::NATIVES,
     unsafe_system::NATIVES,
+    super::foreign::downcall::NATIVES,
+    super::foreign::downcall::LINKER,
+    super::foreign::upcall::NATIVES,
     super::jni::libraries::NATIVES,
 ];
 

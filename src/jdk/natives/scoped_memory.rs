@@ -1,7 +1,7 @@
-//! `java.lang.foreign`: memory segments work, and calls to and from C are refused.
+//! Closing an arena of `java.lang.foreign` that other threads may be using.
 
 use super::binding::Table;
-use super::system::{nothing, unsupported};
+use super::system::nothing;
 use crate::runtime::Thread;
 use crate::runtime::stack::{self, JavaFrame};
 
@@ -10,19 +10,7 @@ pub static NATIVES: Table = crate::natives! {
         "registerNatives" => nothing,
         "closeScope0" => await_accesses,
     }
-    "java/lang/foreign/Linker" { "nativeLinker" => refuse_calls }
-    "jdk/internal/vm/ForeignLinkerSupport" { "isSupported0" => |_: &Thread| false }
-    "jdk/internal/loader/RawNativeLibraries" { "load0" => refuse_calls }
 };
-
-/// The JDK's own refusal would blame the platform.
-pub fn is_taken_over(class: &[u8], method: &[u8]) -> bool {
-    method == b"nativeLinker" && class == b"java/lang/foreign/Linker"
-}
-
-fn refuse_calls(thread: &Thread) -> crate::runtime::Result<()> {
-    unsupported(thread, "the foreign function API (java.lang.foreign.Linker): use JNI")
-}
 
 /// A shared scope has been marked as closed. Its memory may be freed once each thread has been seen outside an access,
 /// since the next access will find the mark.
