@@ -99,6 +99,7 @@ chromium:
 applications:
 	$(call need,/usr/share/java/h2.jar,libh2-java)
 	$(call need,/usr/share/java/js.jar,librhino-java)
+	$(call need,/usr/share/java/junit4.jar,junit4)
 
 $(PAGE_TOOLS): tests/page/package-lock.json
 	@command -v npm >/dev/null || { echo "npm is missing: install Node.js 26"; exit 1; }

@@ -32,3 +32,8 @@ fn rhino_interprets_and_compiles_javascript() {
         check_application("librhino-java", "js.jar", &words, "NumberFormatException");
     }
 }
+
+#[test]
+fn junit_runs_a_suite() {
+    check_application("junit4", "junit4.jar", &["Checks.java"], "5 ran, 1 ignored");
+}
