@@ -1,5 +1,5 @@
-import java.lang.reflect.Field;
 // options: --add-exports=java.base/jdk.internal.misc=ALL-UNNAMED
+import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
