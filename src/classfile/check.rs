@@ -21,7 +21,7 @@ const VISIBILITY: Access = Access::PUBLIC.union(Access::PRIVATE).union(Access::P
 
 pub(super) fn class(class: &ClassFile) -> Check {
     let checker = Checker { class, constants: class.constants.view() };
-    for (index, &entry) in class.constants.0.iter().enumerate() {
+    for (index, &entry) in class.constants.entries.iter().enumerate() {
         let index = index as u16;
         require!(checker.is_valid_entry(index, entry), "illegal constant {index}{}", checker.describe(index));
     }
@@ -159,7 +159,7 @@ impl Checker<'_> {
 
     /// Old class files may have only the names that Java source can.
     fn identifiers(&self) -> Check {
-        let indices = || (0..self.class.constants.0.len()).map(|index| index as u16);
+        let indices = || (0..self.class.constants.entries.len()).map(|index| index as u16);
         let fields = self.class.fields.iter().map(|field| (field.name, field.descriptor));
         let methods = self.class.methods.iter().map(|method| (method.name, method.descriptor));
         let named = indices().filter_map(|index| self.constants.name_and_type(index));
@@ -352,13 +352,13 @@ mod tests {
     #[test]
     fn rejects_bad_constants() {
         let unused_with_bad_type = |class: &mut ClassFile| {
-            let name = class.constants.0.len() as u16;
-            class.constants.0.extend([PoolEntry::Utf8(b"x"), PoolEntry::NameAndType { name, descriptor: name }]);
+            let name = class.constants.entries.len() as u16;
+            class.constants.entries.extend([PoolEntry::Utf8(b"x"), PoolEntry::NameAndType { name, descriptor: name }]);
         };
         check(unused_with_bad_type, "illegal constant");
-        check(|class| class.constants.0.push(PoolEntry::String(class.this_class)), "illegal constant");
-        check(|class| class.constants.0.push(PoolEntry::Utf8(b"\xff")), "illegal constant");
-        check(|class| class.constants.0.push(PoolEntry::MethodHandle { kind: 6, member: 0 }), "illegal constant");
+        check(|class| class.constants.entries.push(PoolEntry::String(class.this_class)), "illegal constant");
+        check(|class| class.constants.entries.push(PoolEntry::Utf8(b"\xff")), "illegal constant");
+        check(|class| class.constants.entries.push(PoolEntry::MethodHandle { kind: 6, member: 0 }), "illegal constant");
     }
 
     #[test]

@@ -49,27 +49,37 @@ pub enum PoolEntry<'a> {
 }
 
 #[derive(Clone, Debug)]
-pub struct ConstantPool<'a>(pub Vec<PoolEntry<'a>>);
+pub struct ConstantPool<'a> {
+    pub entries: Vec<PoolEntry<'a>>,
+    /// The file from the first entry on, and where in that each entry starts.
+    pub bytes: &'a [u8],
+    pub offsets: Vec<u32>,
+}
+
+/// The offset of an unused entry.
+const NOWHERE: u32 = u32::MAX;
 
 impl<'a> ConstantPool<'a> {
     pub fn view(&self) -> Constants<'_> {
-        Constants(&self.0)
+        Constants::Decoded(&self.entries)
     }
 
     /// As on the view, but the text lives as long as the file.
     pub(super) fn utf8(&self, index: u16) -> Option<&'a [u8]> {
-        utf8(&self.0, index)
+        utf8(|index| entry(&self.entries, index), index)
     }
 
     pub(super) fn class_name(&self, index: u16) -> Option<&'a [u8]> {
-        class_name(&self.0, index)
+        class_name(|index| entry(&self.entries, index), index)
     }
 
     pub(super) fn read(reader: &mut Reader<'a>) -> Result<Self, FormatError> {
         let count = usize::from(reader.u16().ok_or(FormatError::Truncated)?);
         let mut entries = Vec::with_capacity(count);
+        let (bytes, mut offsets) = (reader.0, vec![NOWHERE; count.max(1)]);
         entries.push(PoolEntry::Unused);
         while entries.len() < count {
+            offsets[entries.len()] = (bytes.len() - reader.0.len()) as u32;
             let tag = reader.u8().ok_or(FormatError::Truncated)?;
             let entry = read_entry(tag, reader).ok_or(FormatError::Truncated)?;
             entries.push(entry);
@@ -82,11 +92,12 @@ impl<'a> ConstantPool<'a> {
         if entries.len() > count {
             return Err(FormatError::Malformed(format!("illegal constant pool size {count}")));
         }
-        Ok(ConstantPool(entries))
+        Ok(ConstantPool { entries, bytes, offsets })
     }
 }
 
 /// The entry, or `Unused` for an unknown tag.
+#[inline(always)]
 fn read_entry<'a>(tag: u8, reader: &mut Reader<'a>) -> Option<PoolEntry<'a>> {
     Some(match tag {
         1 => PoolEntry::Utf8(reader.u16().and_then(|length| reader.take(length.into()))?),
@@ -121,22 +132,44 @@ pub struct Member<'a> {
 
 /// A view of a pool. Each accessor answers `None` for an entry of another kind.
 #[derive(Clone, Copy, Debug)]
-pub struct Constants<'a>(pub &'a [PoolEntry<'a>]);
+pub enum Constants<'a> {
+    Decoded(&'a [PoolEntry<'a>]),
+    /// As in [`ConstantPool`]. Beside a class file that is kept anyway, this takes a sixth of the memory.
+    InFile {
+        bytes: &'a [u8],
+        offsets: &'a [u32],
+    },
+}
 
 impl<'a> Constants<'a> {
+    /// One more than the last index.
+    pub fn count(self) -> usize {
+        match self {
+            Constants::Decoded(entries) => entries.len(),
+            Constants::InFile { offsets, .. } => offsets.len(),
+        }
+    }
+
     #[inline]
     pub fn get(self, index: u16) -> PoolEntry<'a> {
-        self.0.get(usize::from(index)).copied().unwrap_or(PoolEntry::Unused)
+        match self {
+            Constants::Decoded(entries) => entry(entries, index),
+            Constants::InFile { bytes, offsets } => {
+                let start = offsets.get(usize::from(index)).and_then(|&offset| bytes.get(offset as usize..));
+                let read = |mut reader: Reader<'a>| read_entry(reader.u8()?, &mut reader);
+                start.map(Reader).and_then(read).unwrap_or(PoolEntry::Unused)
+            }
+        }
     }
 
     #[inline]
     pub fn utf8(self, index: u16) -> Option<&'a [u8]> {
-        utf8(self.0, index)
+        utf8(|index| self.get(index), index)
     }
 
     #[inline]
     pub fn class_name(self, index: u16) -> Option<&'a [u8]> {
-        class_name(self.0, index)
+        class_name(|index| self.get(index), index)
     }
 
     #[inline]
@@ -177,12 +210,17 @@ impl<'a> Constants<'a> {
     }
 }
 
-fn utf8<'a>(entries: &[PoolEntry<'a>], index: u16) -> Option<&'a [u8]> {
-    let PoolEntry::Utf8(text) = *entries.get(usize::from(index))? else { return None };
+#[inline]
+fn entry<'a>(entries: &[PoolEntry<'a>], index: u16) -> PoolEntry<'a> {
+    entries.get(usize::from(index)).copied().unwrap_or(PoolEntry::Unused)
+}
+
+fn utf8<'a>(get: impl Fn(u16) -> PoolEntry<'a>, index: u16) -> Option<&'a [u8]> {
+    let PoolEntry::Utf8(text) = get(index) else { return None };
     Some(text)
 }
 
-fn class_name<'a>(entries: &[PoolEntry<'a>], index: u16) -> Option<&'a [u8]> {
-    let PoolEntry::Class(name) = *entries.get(usize::from(index))? else { return None };
-    utf8(entries, name)
+fn class_name<'a>(get: impl Fn(u16) -> PoolEntry<'a>, index: u16) -> Option<&'a [u8]> {
+    let PoolEntry::Class(name) = get(index) else { return None };
+    utf8(get, name)
 }

@@ -253,6 +253,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn constants_read_from_the_file_are_the_decoded_ones() {
+        let pool = parse(jdk_class("java/lang/Long")).unwrap().constants;
+        let in_file = super::super::Constants::InFile { bytes: pool.bytes, offsets: &pool.offsets };
+        assert_eq!(in_file.count(), pool.view().count());
+        for index in 0..=in_file.count() as u16 {
+            assert_eq!(in_file.get(index), pool.view().get(index));
+        }
+    }
+
+    #[test]
     fn reads_members_and_attributes() {
         let class = parse(jdk_class("java/lang/Integer")).unwrap();
         let constants = class.constants.view();

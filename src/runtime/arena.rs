@@ -42,7 +42,7 @@ pub fn used() -> Range<usize> {
 
 /// Saves most page faults of a program that loads many classes.
 pub fn prefer_huge_pages() {
-    address_space::prefer_huge_pages((used().end + HUGE_PAGE / 8).next_multiple_of(HUGE_PAGE)..PERMANENT.end);
+    address_space::prefer_huge_pages((used().end + HUGE_PAGE / 2).next_multiple_of(HUGE_PAGE)..PERMANENT.end);
     address_space::prefer_huge_pages(PROFILES.start + HUGE_PAGE..PROFILES.end);
 }
 

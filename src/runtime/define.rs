@@ -169,8 +169,8 @@ fn build(
         _ => file.name,
     };
     let constants = match definition.hidden {
-        Some(_) => arena.copy(&renamed_constants(file, name)),
-        None => arena.copy(&file.constants.0),
+        Some(_) => Constants::Decoded(arena.copy(&renamed_constants(file, name))),
+        None => Constants::InFile { bytes: file.constants.bytes, offsets: arena.copy(&file.constants.offsets) },
     };
     let has_finalizer = has_finalizer(&methods, superclass);
     let bootstrap_methods = file.bootstrap_methods.iter();
@@ -183,8 +183,8 @@ fn build(
         fields: layout.fields,
         fields_end: layout.end,
         methods: arena.collect(methods),
-        constants: Constants(constants),
-        resolved: arena.cells(constants.len()),
+        constants,
+        resolved: arena.cells(constants.count()),
         attributes: arena.copy(&file.attributes),
         bootstrap_methods: arena.collect(
             bootstrap_methods
@@ -207,8 +207,8 @@ fn build(
 /// Only `this_class` stands for a hidden class. Anywhere else, its original name means the class that the loader has under
 /// that name, and the verifier must tell the two apart.
 fn renamed_constants(file: &ClassFile<'static>, name: &'static [u8]) -> Vec<PoolEntry<'static>> {
-    let mut entries = [&file.constants.0[..], &[PoolEntry::Utf8(name)]].concat();
-    entries[usize::from(file.this_class)] = PoolEntry::Class(file.constants.0.len() as u16);
+    let mut entries = [&file.constants.entries[..], &[PoolEntry::Utf8(name)]].concat();
+    entries[usize::from(file.this_class)] = PoolEntry::Class(file.constants.entries.len() as u16);
     entries
 }
 
@@ -345,7 +345,7 @@ impl Place {
             interfaces: arena::empty(),
             fields: arena::empty(),
             methods: arena::empty(),
-            constants: Constants(arena::empty()),
+            constants: Constants::Decoded(arena::empty()),
             attributes: arena::empty(),
             bootstrap_methods: arena::empty(),
             subtypes: List::default(),

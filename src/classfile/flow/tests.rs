@@ -14,7 +14,7 @@ fn body(code: &[u8]) -> Body<'_> {
         max_stack: 3,
         descriptor: b"(I)V",
         is_static: true,
-        constants: Constants(&[]),
+        constants: Constants::Decoded(&[]),
     }
 }
 

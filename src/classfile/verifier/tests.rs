@@ -129,8 +129,15 @@ const POOL: &[PoolEntry] = &[
 #[track_caller]
 fn check_with(signature: &str, code: &[u8], stack_map: Option<&[u8]>, handlers: &[ExceptionHandler], expected: &str) {
     let (name, descriptor) = signature.as_bytes().split_at(signature.find('(').unwrap());
-    let body =
-        Body { code, handlers, max_locals: 4, max_stack: 4, descriptor, is_static: false, constants: Constants(POOL) };
+    let body = Body {
+        code,
+        handlers,
+        max_locals: 4,
+        max_stack: 4,
+        descriptor,
+        is_static: false,
+        constants: Constants::Decoded(POOL),
+    };
     let class = &CLASSES[&b"java/util/Stack"[..]];
     let outcome = verify(&holder(class), name, &body, stack_map, &mut JavaBase(class));
     let verdict = outcome.map_or_else(|error| error.to_string(), |()| OK.into());

@@ -12,7 +12,7 @@ use crate::runtime::{ClassRef, Slot, Thread, arrays, resolve, strings};
 pub static NATIVES: Table = crate::natives! {
     "java/lang/Class" { "getConstantPool" => pool_of }
     "jdk/internal/reflect/ConstantPool" {
-        "getSize0" => |_: &Thread, _: Ref, class: ClassRef| class.constants.0.len() as u32,
+        "getSize0" => |_: &Thread, _: Ref, class: ClassRef| class.constants.count() as u32,
         "getTagAt0" => tag,
         "getIntAt0" => value::<3>,
         "getFloatAt0" => value::<4>,
@@ -48,7 +48,7 @@ fn pool_of(thread: &Thread, class: ClassRef) -> Result<Ref> {
 
 /// What `select` makes of an index, which must be in bounds and name an entry that it accepts.
 fn entry<T>(thread: &Thread, class: ClassRef, index: i32, select: impl FnOnce(u16) -> Option<T>) -> Result<T> {
-    if !(1..class.constants.0.len() as i32).contains(&index) {
+    if !(1..class.constants.count() as i32).contains(&index) {
         return thread.throw(&ILLEGAL_ARGUMENT_EXCEPTION, "Constant pool index out of bounds");
     }
     select(index as u16)

@@ -16,6 +16,8 @@ const MAGIC: &[u8; 16] = b"jitvm snapshot\n\0";
 /// How the name of a file ends while it is being written.
 pub const PARTIAL: &str = ".partial";
 const PAGE: usize = 4096;
+/// The kernel caches a file in pieces as large as its writes, and maps a whole piece when one page is touched.
+const WRITE_BYTES: usize = 16 * PAGE;
 const MAX_KEY_BYTES: usize = 1 << 20;
 
 /// The arena of each section. The heap is last.
@@ -118,7 +120,7 @@ pub fn save(path: &Path, key: &Key) -> io::Result<()> {
     let (folder, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
     let mut file = tempfile::Builder::new().prefix(name).suffix(PARTIAL).tempfile_in(folder)?;
     for part in [&header[..]].into_iter().chain(sections.iter().map(bytes)) {
-        file.write_all(part)?;
+        part.chunks(WRITE_BYTES).try_for_each(|piece| file.write_all(piece))?;
         file.write_all(&[0; PAGE][..part.len().next_multiple_of(PAGE) - part.len()])?;
     }
     let sum = checksum(file.as_file(), CHECKED_FROM)?;

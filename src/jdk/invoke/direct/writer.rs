@@ -361,7 +361,7 @@ mod tests {
     #[test]
     fn equal_constants_share_an_entry() {
         let bytes = static_method(b"()V", |code| code.long(7).long(7).string(b"run").return_value(Kind::Void)).unwrap();
-        let pool = parse(&bytes).unwrap().constants.0;
+        let pool = parse(&bytes).unwrap().constants.entries;
         for entry in [PoolEntry::Long(7), PoolEntry::Utf8(b"run")] {
             assert_eq!(pool.iter().filter(|&&other| other == entry).count(), 1);
         }
