@@ -1,8 +1,28 @@
 //! Memory that a thread reserves for one of its stacks.
 
-use std::io;
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::{fs, io};
 
 const PAGE: usize = 4096;
+/// Since Linux 6.13, this makes a guard page without splitting its mapping.
+const MADV_GUARD_INSTALL: libc::c_int = 102;
+
+static GUARDS_SPLIT_MAPPINGS: AtomicBool = AtomicBool::new(false);
+
+/// Whether the kernel's limit on mappings allows for this many threads. A thread that passed it as it starts would end
+/// the process.
+pub(super) fn has_room_for_threads(count: usize) -> bool {
+    /// Any system allows these, so most runs need not look the limit up.
+    const FEW_THREADS: usize = 1000;
+    const OTHER_MAPPINGS: usize = 4000;
+    static LIMIT: LazyLock<Option<usize>> =
+        LazyLock::new(|| fs::read_to_string("/proc/sys/vm/max_map_count").ok()?.trim().parse().ok());
+    // Two each for the native stack and the signal stack, and then those of three regions.
+    let per_thread = 4 + if GUARDS_SPLIT_MAPPINGS.load(Relaxed) { 6 } else { 1 };
+    count <= FEW_THREADS || LIMIT.is_none_or(|limit| count * per_thread + OTHER_MAPPINGS <= limit)
+}
 
 /// Zeroed memory that costs nothing until it is touched, followed by a guard page.
 pub(super) struct Region {
@@ -21,7 +41,10 @@ impl Region {
             if start == libc::MAP_FAILED {
                 return Err(io::Error::last_os_error());
             }
-            libc::mprotect(start.byte_add(bytes), PAGE, libc::PROT_NONE);
+            if libc::madvise(start.byte_add(bytes), PAGE, MADV_GUARD_INSTALL) != 0 {
+                GUARDS_SPLIT_MAPPINGS.store(true, Relaxed);
+                libc::mprotect(start.byte_add(bytes), PAGE, libc::PROT_NONE);
+            }
             Ok(Region { start: start as usize, end: start as usize + bytes })
         }
     }

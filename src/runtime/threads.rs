@@ -13,7 +13,7 @@ use super::exceptions::*;
 use super::known::{self, FieldType, KnownField, KnownMethod};
 use super::parker::Signals;
 use super::thread::NATIVE_RESERVE;
-use super::{Thread, census, monitor, release, safepoint};
+use super::{Thread, census, monitor, region, release, safepoint};
 use crate::heap::Ref;
 
 /// The address of the [`Thread`] while it is alive.
@@ -101,6 +101,9 @@ impl Size {
 }
 
 fn attach(size: Size) -> io::Result<&'static Thread> {
+    if !region::has_room_for_threads(safepoint::threads().len() + 1) {
+        return Err(io::Error::other("more threads need a higher vm.max_map_count"));
+    }
     let thread = UNUSED.lock().pop().unwrap_or_else(|| Box::leak(Box::new(Thread::new())));
     thread.reserve_stacks(size.0).inspect_err(|_| UNUSED.lock().push(thread))?;
     thread.parker.clear();
