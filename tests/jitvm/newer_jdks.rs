@@ -60,3 +60,17 @@ fn c_is_called_and_calls_back_as_on_java() {
         assert!(check(&program, options).status.success());
     }
 }
+
+#[test]
+#[ignore = "needs JDK 21 or 25"]
+fn the_vector_api_and_the_scheduler_of_virtual_threads_start_quietly() {
+    let source = r#"import jdk.incubator.vector.*;
+        void main() throws Exception {
+            Class.forName("java.lang.VirtualThread");
+            FloatVector ones = FloatVector.broadcast(FloatVector.SPECIES_PREFERRED, 1);
+            System.out.println(ones.add(ones).pow(3).reduceLanes(VectorOperators.ADD) / ones.length());
+        }"#;
+    let outcome = run(jitvm().arg("--add-modules=jdk.incubator.vector").args(using_feature_of_25("Lanes", source)));
+    assert_eq!((outcome.status.code(), &*outcome.stdout), (Some(0), "8.0\n"), "{}", outcome.stderr);
+    assert!(!outcome.stderr.contains("Exception"), "{}", outcome.stderr);
+}

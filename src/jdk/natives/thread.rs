@@ -47,6 +47,8 @@ pub static NATIVES: Table = crate::natives! {
     }
     // Without continuations, the JDK gives each virtual thread an OS thread.
     "jdk/internal/vm/ContinuationSupport" { "isSupported0" => |_: &Thread| false }
+    // A daemon asks for the unmounted threads that may now take a monitor, and there never is one.
+    "java/lang/VirtualThread" { "takeVirtualThreadListToUnblock" => wait_for_ever }
 };
 
 /// As on HotSpot, a thread can rename only itself. The kernel keeps the first 15 bytes.
@@ -55,6 +57,12 @@ fn set_native_name(thread: &Thread, object: Ref, NonNull(name): NonNull) {
         let name = strings::to_rust(name) + "\0";
         // SAFETY: the name is terminated.
         unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
+    }
+}
+
+fn wait_for_ever(thread: &Thread) {
+    loop {
+        thread.blocking(std::thread::park);
     }
 }
 
