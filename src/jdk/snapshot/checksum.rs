@@ -1,39 +1,23 @@
 //! The checksum of a snapshot's file.
 //!
-//! It is the sum of a hash of each block, so that two threads can share the blocks. They read into a small buffer:
-//! hashing the mapped pages would make all of them resident.
+//! The file is read through a small buffer: hashing the mapped pages would make all of them resident.
 
 use std::fs::File;
+use std::io;
 use std::os::unix::fs::FileExt;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
-use std::{io, thread};
 
 use twox_hash::XxHash3_64;
 
-/// It fits the processor's second-level cache.
+/// A quarter of this, or four times as much, is slower.
 const BLOCK: usize = 64 << 10;
 
-/// Covers the bytes from an offset to the end.
+/// Covers the bytes from an offset in the first block to the end. Each block's hash is the seed of the next.
 pub fn checksum(file: &File, from: usize) -> io::Result<u64> {
-    let (next, end) = (AtomicUsize::new(from), file.metadata()?.len() as usize);
-    let sum_blocks = || {
-        let (mut sum, mut buffer) = (0u64, vec![0; BLOCK]);
-        while let start = next.fetch_add(BLOCK, Relaxed)
-            && start < end
-        {
-            let block = &mut buffer[..BLOCK.min(end - start)];
-            file.read_exact_at(block, start as u64)?;
-            // With its place as the seed, a block counts differently anywhere else.
-            sum = sum.wrapping_add(XxHash3_64::oneshot_with_seed(start as u64, block));
-        }
-        io::Result::Ok(sum)
-    };
-    thread::scope(|scope| {
-        let helper = thread::Builder::new().spawn_scoped(scope, sum_blocks);
-        let own = sum_blocks()?;
-        let helped = helper.map_or(Ok(0), |helper| helper.join().expect("hashing does not panic"))?;
-        Ok(own.wrapping_add(helped))
+    let (end, mut buffer) = (file.metadata()?.len() as usize, vec![0; BLOCK]);
+    (0..end).step_by(BLOCK).try_fold(0, |hash, start| {
+        let block = &mut buffer[..BLOCK.min(end - start)];
+        file.read_exact_at(block, start as u64)?;
+        Ok(XxHash3_64::oneshot_with_seed(hash, &block[from.saturating_sub(start).min(block.len())..]))
     })
 }
 
