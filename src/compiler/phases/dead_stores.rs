@@ -24,7 +24,7 @@ fn is_overwritten(graph: &Graph, store: NodeId) -> bool {
         Op::Store(other) if other == access && cell(node) == cell(store) => Some(true),
         Op::Store(other) if !other.is_ordered => None,
         Op::Load(other) if !other.is_ordered && other.alias != access.alias && other.alias != Alias::Any => None,
-        Op::Anchor => None,
+        Op::Anchor | Op::KeepAlive => None,
         _ => Some(false),
     };
     graph.rest_of_block(store).take(REACH).find_map(verdict).unwrap_or(false)
