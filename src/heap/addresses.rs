@@ -25,7 +25,7 @@ impl Addresses {
     pub fn new(survivors: usize, eden: usize, old: usize) -> io::Result<Addresses> {
         let mut addresses = Addresses { old_end: OLD_WORDS.start, reservations: vec![Reservation::new(CARDS)?] };
         for (start, words) in [(SURVIVOR_STARTS[0], survivors), (EDEN_START, eden), (SURVIVOR_STARTS[1], survivors)] {
-            let space = start..(start + words + memory::COPY_OVERRUN).next_multiple_of(HUGE_PAGE);
+            let space = start..(start + words).next_multiple_of(HUGE_PAGE);
             addresses.reserve(0, WORD * CARD_WORDS, space.clone())?;
             memory::prefer_huge_pages(space);
         }

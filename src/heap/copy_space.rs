@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::cards;
-use super::memory::{COPY_OVERRUN, KIB};
+use super::memory::KIB;
 use super::space::OLD_WORDS;
 
 const BUFFER_WORDS: usize = 128 * KIB;
@@ -40,7 +40,7 @@ impl CopySpace {
     }
 }
 
-/// One thread's part of a [`CopySpace`]. It always keeps [`COPY_OVERRUN`] words beyond what it gives out.
+/// One thread's part of a [`CopySpace`].
 pub struct CopyBuffer<'s> {
     space: &'s CopySpace,
     free: Range<usize>,
@@ -54,7 +54,7 @@ impl CopyBuffer<'_> {
     /// `None` if the space is too full.
     #[inline(always)]
     pub fn allocate(&mut self, words: usize) -> Option<usize> {
-        if self.free.start + words + COPY_OVERRUN > self.free.end {
+        if self.free.start + words > self.free.end {
             return self.allocate_slowly(words);
         }
         self.free.start += words;
@@ -66,10 +66,9 @@ impl CopyBuffer<'_> {
         if self.space.take_back(&self.free) {
             self.free = 0..0;
         } else if self.free.len() > MAX_WASTE {
-            // The object is large, and such are copied without overrun.
             return self.space.claim(words, words).map(|place| place.start);
         }
-        let fresh = self.space.claim(words + COPY_OVERRUN, words + BUFFER_WORDS)?;
+        let fresh = self.space.claim(words, words + BUFFER_WORDS)?;
         abandon(std::mem::replace(&mut self.free, fresh.start + words..fresh.end));
         Some(fresh.start)
     }
@@ -85,7 +84,7 @@ impl Drop for CopyBuffer<'_> {
 
 /// Only the old space is ever walked.
 fn abandon(words: Range<usize>) {
-    if OLD_WORDS.contains(&words.start) {
+    if !words.is_empty() && OLD_WORDS.contains(&words.start) {
         cards::make_gap(words);
     }
 }

@@ -72,24 +72,26 @@ pub fn slide(words: Range<usize>, to: usize) {
     unsafe { pointer(words.start).copy_to(pointer(to), words.len()) }
 }
 
-/// How many words [`copy_object`] may write beyond the copy's end.
-pub const COPY_OVERRUN: usize = 4;
-
-/// Copies an object to the top of another space. Most objects take one step of a fixed size, with no call or loop.
+/// Copies all of an object but its header to another space. Most take two moves that may overlap, and no call or loop.
+/// No header is read, since a wide load would have to wait for one that has just been overwritten.
 #[inline(always)]
-pub fn copy_object(from: usize, to: usize, words: usize) {
-    let (from, to) = (pointer(from), pointer(to));
-    // SAFETY: the module's invariant. Spaces are disjoint, and mapped for at least `COPY_OVERRUN` beyond their tops.
-    unsafe {
-        from.copy_to_nonoverlapping(to, COPY_OVERRUN);
-        if words > COPY_OVERRUN {
-            let (from, to) = (from.add(COPY_OVERRUN), to.add(COPY_OVERRUN));
-            if words <= 2 * COPY_OVERRUN {
-                from.copy_to_nonoverlapping(to, COPY_OVERRUN);
-            } else {
-                from.copy_to_nonoverlapping(to, words - COPY_OVERRUN);
-            }
-        }
+pub fn copy_body(from: usize, to: usize, words: usize) {
+    let (from, to) = (from + 1, to + 1);
+    match words - 1 {
+        0 => {}
+        words @ 1..=2 => copy_ends::<1>(from, to, words),
+        words @ 3..=4 => copy_ends::<2>(from, to, words),
+        words @ 5..=8 => copy_ends::<4>(from, to, words),
+        words => slide(from..from + words, to),
+    }
+}
+
+/// Copies the first and the last `COUNT` of at least that many words.
+#[inline(always)]
+fn copy_ends<const COUNT: usize>(from: usize, to: usize, words: usize) {
+    for start in [0, words - COUNT] {
+        // SAFETY: the module's invariant, and spaces are disjoint.
+        unsafe { pointer(from + start).copy_to_nonoverlapping(pointer(to + start), COUNT) }
     }
 }
 
@@ -103,5 +105,5 @@ pub fn prefetch(address: usize) {
 #[inline(always)]
 pub fn prefetch_object(object: Ref) {
     prefetch(object.address());
-    prefetch(object.address() + COPY_OVERRUN * WORD - 1);
+    prefetch(object.address() + 4 * WORD - 1);
 }

@@ -279,7 +279,7 @@ impl<const SHARED: bool> Scavenger<'_, SHARED> {
             }
         };
         let copy = Ref(position as u32);
-        memory::copy_object(object.0 as usize, position, words);
+        memory::copy_body(object.0 as usize, position, words);
         copy.set(0, header);
         object.header().store(forwarding_to(copy), Relaxed);
         copy

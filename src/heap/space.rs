@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::address_space::{OLD, YOUNG};
 use super::allocation::Allocation;
-use super::memory::{self, COPY_OVERRUN, HUGE_PAGE, MIB, words_of};
+use super::memory::{self, HUGE_PAGE, MIB, words_of};
 
 pub const YOUNG_WORDS: Range<usize> = words_of(YOUNG);
 pub const OLD_WORDS: Range<usize> = words_of(OLD);
@@ -65,7 +65,7 @@ impl Space {
     /// Records where a collection has left this space's objects.
     pub fn set_objects(&mut self, objects: Range<usize>) {
         (self.start, self.top) = (objects.start, objects.end);
-        self.touched = self.touched.max(self.top + COPY_OVERRUN);
+        self.touched = self.touched.max(self.top);
     }
 
     pub fn clear(&mut self) {
