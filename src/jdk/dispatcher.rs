@@ -6,10 +6,10 @@
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::time::Duration;
 
 use super::natives::management::notifications;
 use crate::heap::Ref;
-use crate::runtime::exceptions::fatal;
 use crate::runtime::known::{self, KnownField, KnownMethod};
 use crate::runtime::{Root, Thread, globals, strings, threads};
 
@@ -19,6 +19,9 @@ crate::known_classes! {
 
 static DISPATCH: KnownMethod = KnownMethod::new(&SIGNAL, "dispatch", "(I)V");
 static THREAD_NAME: KnownField<Ref> = KnownField::new(&known::THREAD, "name");
+
+/// How long work waits when the program has left no thread to be had for it.
+const RETRY_DELAY: Duration = Duration::from_millis(50);
 
 /// Bit `n` is for signal `n + 1`.
 static PENDING_SIGNALS: AtomicU64 = AtomicU64::new(0);
@@ -96,17 +99,23 @@ pub fn serve() -> ! {
     }
 }
 
-fn attached(work: impl FnOnce(&'static Thread) + Send + 'static) {
-    match threads::spawn("Signal Dispatcher", 0, work) {
-        Ok(worker) => drop(worker.join()),
-        Err(error) => fatal(format_args!("cannot start a thread to handle signals and references: {error}")),
+fn attached(work: impl FnOnce(&'static Thread) + Copy + Send + 'static) {
+    loop {
+        match threads::spawn("Signal Dispatcher", 0, work) {
+            Ok(worker) => return drop(worker.join()),
+            Err(_) => std::thread::sleep(RETRY_DELAY),
+        }
     }
 }
 
 fn handle(thread: &Thread, wakes_threads: bool, signals: u64) {
     thread.set_object(Root::SIGNAL_DISPATCHER.get());
     for deferred in globals().deferred_threads.iter().filter(|_| wakes_threads) {
-        thread.ignoring(threads::start(thread, deferred.get(), &name(deferred.get())));
+        while threads::start(thread, deferred.get(), &name(deferred.get())).is_err() {
+            thread.take_exception();
+            threads::make_dormant(deferred.get());
+            thread.blocking(|| std::thread::sleep(RETRY_DELAY));
+        }
     }
     for number in (1..=u64::BITS).filter(|number| signals >> (number - 1) & 1 != 0) {
         match number as libc::c_int {

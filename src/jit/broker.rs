@@ -124,11 +124,16 @@ impl Broker {
         if needs_thread {
             let started =
                 thread.blocking(|| threads::spawn("jit compiler", COMPILER_STACK, |thread| jit().broker.work(thread)));
-            started.unwrap_or_else(|error| fatal(format_args!("cannot start a compiler thread: {error}")));
+            if started.is_err() {
+                // The task stays in the queue, and the next request tries again.
+                self.state.lock().threads -= 1;
+                self.task_ended.notify_all();
+            }
         }
         if is_batch() {
             thread.blocking(|| {
-                self.task_ended.wait_while(&mut self.state.lock(), |state| state.history(method).is_pending[kind])
+                let is_coming = |state: &mut State| state.threads > 0 && state.history(method).is_pending[kind];
+                self.task_ended.wait_while(&mut self.state.lock(), is_coming)
             });
         }
     }

@@ -29,6 +29,8 @@ pub(super) const NATIVE_RESERVE: usize = 512 << 10;
 const OVERFLOW_ALLOWANCE: usize = 64 << 10;
 /// Deoptimization may push frames past the interpreter stack's limit.
 const INTERPRETER_RESERVE: usize = 8 << 20;
+/// For the locks whose objects take no room in a frame.
+const LOCK_RESERVE: usize = 12 << 20;
 const HANDLE_BYTES: usize = 16 << 20;
 /// The addresses that a new thread must leave free, so that it is `Thread.start` that fails and not a later `malloc`.
 const HEADROOM: usize = 16 << 20;
@@ -120,7 +122,7 @@ impl Thread {
 
     /// Gives the thread its stacks, in which Java frames may take `size` bytes.
     pub(super) fn reserve_stacks(&self, size: usize) -> io::Result<()> {
-        let lengths = [size + INTERPRETER_RESERVE, 8 * size, HANDLE_BYTES];
+        let lengths = [size + INTERPRETER_RESERVE, 2 * size + LOCK_RESERVE, HANDLE_BYTES];
         let mut regions = self.regions.take();
         if !regions.iter().map(Region::len).eq(lengths) {
             regions.clear();

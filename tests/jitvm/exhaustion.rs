@@ -57,8 +57,10 @@ fn threads_race_with_collection_deoptimization_and_unloading() {
 
 #[test]
 fn a_thread_too_many_is_an_error() {
-    let outcome = run_limited(libc::RLIMIT_AS, 5 << 30, exhaust(&["threads", "100000"]));
-    assert_recovers(outcome, "unable to create native thread, intact true");
+    for options in [&[][..], &["-Xbatch", "-XX:CompileThreshold=20000"]] {
+        let outcome = run_limited(libc::RLIMIT_AS, 5 << 30, exhaust(&["threads", "100000"]).with_options(options));
+        assert_recovers(outcome, "unable to create native thread, intact true");
+    }
 }
 
 #[test]

@@ -1,6 +1,9 @@
 // Uses up one resource, gives it back, and shows that the VM still works.
 import java.io.FileInputStream;
 import java.io.IOException;
+import java.lang.ref.Reference;
+import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -33,11 +36,18 @@ public class Exhaust {
         } catch (OutOfMemoryError e) {
             outcome = e.getMessage().split(":")[0];
         }
+        // The VM now wants threads of its own, to compile this loop and to enqueue the reference.
+        ReferenceQueue<Object> queue = new ReferenceQueue<>();
+        Reference<Object> reference = new WeakReference<>(new Object(), queue);
+        for (int i = 0; i < 300_000; i++) intact.set(0);
+        System.gc();
+        Thread.sleep(20);
         synchronized (started) {
             release.countDown();
             System.gc();
         }
         for (Thread thread : started) thread.join();
+        if (queue.remove() != reference) throw new AssertionError();
         System.out.println(outcome + ", intact " + (intact.get() == started.size()));
     }
 
