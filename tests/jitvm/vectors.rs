@@ -18,7 +18,9 @@ fn explanation(level: u8, usual_length: &str) -> String {
     let program = Program::named("tests/programs/vectors", "Loops").with_arguments(&[usual_length]);
     let options = "-Xbatch --verify-ir -XX:CompileThreshold=15 --explain=Loops::lambda* \
         -XX:CompileCommand=quiet -XX:CompileCommand=exclude,Driver::run";
-    check(&program, &format!("{options} -XX:UseAVX={level}").split(' ').collect::<Vec<_>>()).stderr
+    let said = check(&program, &format!("{options} -XX:UseAVX={level}").split(' ').collect::<Vec<_>>()).stderr;
+    assert!(!said.contains("cannot compile"), "{said}");
+    said
 }
 
 #[test]

@@ -133,6 +133,13 @@ public class Loops extends Driver {
         check(() -> { for (int i = from, j = to - 1; i < j; i++, j--) swap(i, j); });
         check(() -> { double[][] rows = {otherDoubles, otherDoubles}; for (int i = from; i < to; i++) doubles[i] = product(rows, i); });
         check(() -> { for (int i = from; i < to; i++) for (int j = 0; j < 2 * k; j++) longs[i] += otherLongs[i] * j + ints[j]; });
+        check(Loops::manyInvariants);
+    }
+
+    /** They are more than the general registers that a kernel leaves over. */
+    static void manyInvariants() {
+        int a = k * 3, b = k * 5, c = k * 7, d = k * 11, e = k * 13, f = k * 17, g = k * 19, h = k * 23, m = k * 29, n = k * 37;
+        for (int i = from; i < to; i++) ints[i] = (((((ints[i] + a ^ b) + c ^ d) + e ^ f) + g ^ h) + m ^ n) + otherInts[i];
     }
 
     static void swap(int i, int j) {

@@ -121,7 +121,8 @@ impl Selector<'_> {
         let keep = |(index, &input): (usize, &NodeId)| {
             let is_address = steps().any(|step| step.elements().is_some_and(|elements| elements.input == index));
             let value = self.value(input);
-            self.operand(value, Role::Keep, is_address, Hint::None)
+            // The others may be anywhere, and so must not hold on to registers that the loop needs.
+            self.operand(value, if is_address { Role::Keep } else { Role::State }, is_address, Hint::None)
         };
         let inputs = graph.inputs(node).iter().enumerate().map(keep).collect();
         let define = |(wanted, _)| {
