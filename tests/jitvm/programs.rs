@@ -87,6 +87,7 @@ suite! { library:
 suite! { runtime:
     concurrent_toolkit
     finalizers
+    late_properties
     memory_model
     monitor_protocol
     out_of_memory_recovery

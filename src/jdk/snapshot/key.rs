@@ -84,8 +84,8 @@ impl Key {
         if assertions.in_system_classes || scopes.any(|(name, _)| has_prefix(&format!("{name}."), JDK_PREFIXES)) {
             return Err("assertions in the JDK".into());
         }
-        let is_read = |name: &str| has_prefix(name, JDK_PREFIXES) && !has_prefix(name, FREE_PREFIXES);
-        let properties: Vec<_> = options.properties.iter().filter(|(name, _)| is_read(name)).cloned().collect();
+        let properties: Vec<_> =
+            options.properties.iter().filter(|(name, _)| may_have_been_read(name)).cloned().collect();
         let is_keyed = |name: &str| KEYED.contains(&name.trim_end_matches(|last: char| last.is_ascii_digit()));
         if let Some((name, _)) = properties.iter().find(|(name, _)| !is_keyed(name)) {
             return Err(format!("-D{name}"));
@@ -111,6 +111,10 @@ impl Key {
         let line = text.lines().find(|&line| Some(line) != other.next())?;
         line.split(':').next().map(Into::into)
     }
+}
+
+pub fn may_have_been_read(property: &str) -> bool {
+    has_prefix(property, JDK_PREFIXES) && !has_prefix(property, FREE_PREFIXES)
 }
 
 fn has_prefix(name: &str, prefixes: &[&str]) -> bool {
