@@ -7,7 +7,7 @@ use jitvm_fuzz::classfile::{self, PoolEntry, descriptor, names};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(class) = classfile::parse(bytes) else { return };
     let constants = class.constants.view();
-    for (index, entry) in class.constants.0.iter().enumerate() {
+    for (index, entry) in class.constants.entries.iter().enumerate() {
         use PoolEntry::*;
         let member = || constants.member(index as u16).unwrap();
         match *entry {
