@@ -11,6 +11,9 @@ use crate::jdk::launcher::refuse;
 use crate::runtime::ClassRef;
 
 const NO_SNAPSHOT: &str = "-Xshare:off";
+const SETTER: &[u8] = b"setProperty";
+/// How many instructions may compute a property's value.
+const LONGEST_VALUE: usize = 8;
 
 pub fn restart_if_set_by(main_class: ClassRef) {
     let mut arguments = std::env::args_os();
@@ -33,12 +36,19 @@ fn sets_one(class: ClassRef) -> bool {
             false
         }
     };
-    // A name that goes straight to a call is the last argument, as for `getProperty`.
-    let comes_with_a_value = |code| {
-        let instructions = bytecode::instructions(code).map(|(_, instruction)| instruction);
-        let mut pairs = instructions.zip(bytecode::instructions(code).skip(1));
-        pairs.any(|(first, (_, next))| names_one(&first) && !matches!(next, Instruction::Invoke(..)))
+    let is_setter = |instruction: &Instruction| {
+        matches!(*instruction, Instruction::Invoke(_, index)
+            if constants.member(index).is_some_and(|member| member.name == SETTER))
     };
-    (1..constants.count() as u16).any(|index| constants.utf8(index) == Some(b"setProperty"))
-        && class.methods.iter().any(|method| comes_with_a_value(method.code))
+    let has_assignment = |code| {
+        let all: Vec<Instruction> = bytecode::instructions(code).map(|(_, instruction)| instruction).collect();
+        let is_assigned = |at: usize| {
+            let mut after = all[at + 1..].iter().take(LONGEST_VALUE + 1);
+            // A name that goes straight to a call is its last argument, as for `getProperty`.
+            !matches!(after.next(), Some(Instruction::Invoke(..))) && after.any(is_setter)
+        };
+        (0..all.len()).any(|at| names_one(&all[at]) && is_assigned(at))
+    };
+    (1..constants.count() as u16).any(|index| constants.utf8(index) == Some(SETTER))
+        && class.methods.iter().any(|method| has_assignment(method.code))
 }
