@@ -87,8 +87,14 @@ impl Graph<'_> {
         self.touch(next);
     }
 
-    /// Deletes a node with one successor, and gives its uses to `replacement`.
+    /// Deletes a node with one successor, and gives its uses to `replacement`. What is anchored to a value stays there.
     pub fn remove_fixed(&mut self, node: NodeId, replacement: NodeId) {
+        let is_anchored =
+            |&user: &NodeId| self.op(user).anchor_index().is_some_and(|at| self.inputs(user).get(at) == Some(&node));
+        if self.stamp(node) != Stamp::Void && self.uses(node).iter().any(is_anchored) {
+            Inputs::from(self.uses(node)).into_iter().for_each(|user| self.replace_operand(user, node, replacement));
+            return self.retire(node);
+        }
         self.unlink(node);
         self.replace(node, replacement);
     }
