@@ -11,7 +11,7 @@ use super::ir::{self, Graph};
 use super::parser::{self, Methods};
 use super::phases::{
     barriers, boxes, canonicalize, conditional_elimination, conditional_moves, dead_code, dead_stores, escape, inline,
-    jump_threading, lock_coarsening, loops, lower, read_elimination, stress,
+    jump_threading, lock_coarsening, loops, lower, read_elimination, stress, tail_duplication,
 };
 use super::remarks::{self, Remark};
 use super::schedule::Schedule;
@@ -25,6 +25,7 @@ const PHASES: &[Phase] = &[
     // Equal loads must be one node before their checks can be seen to be the same.
     Phase::optional("read-elimination", Run::OnGraph(read_elimination::run)),
     Phase::optional("conditional-elimination", Run::OnGraph(conditional_elimination::run)),
+    Phase::optional("tail-duplication", Run::OnGraph(tail_duplication::run)),
     // With a constant counter, the indices of small arrays are constants too, as escape analysis needs.
     Phase::for_loops("full-unroll", Run::OnGraph(loops::unroll::fully)),
     Phase::optional("escape-analysis", Run::OnGraph(escape::run)),

@@ -142,6 +142,7 @@ fn is_constant(field: &Field, object: Ref) -> bool {
             CONSTANT_CALL_SITE.is_instance(object) && !field.load(object).to::<Ref>().is_null()
         }
         _ if field.is_static() => holder.is_initialized(),
+        (b"java/util/Optional", _) => true,
         _ => field.is_trusted_final() || holder.is_trusted() && TRUSTED.contains(&holder.package()),
     }
 }

@@ -61,6 +61,8 @@ macro_rules! phases {
 phases! {
     inlining: "Inline", "inline";
     jump_threading: "JumpThreading", "jump-threading";
+    threading_of_outcomes: "ThreadedOutcomes", "jump-threading";
+    tail_duplication: "TailDuplication", "tail-duplication";
     read_elimination: "ReadElimination", "read-elimination";
     conditional_elimination: "ConditionalElimination", "conditional-elimination";
     virtual_objects_in_loops: "VirtualLoops", "escape-analysis";
@@ -120,6 +122,11 @@ fn loads_in_the_arms_of_a_branch() {
 fn unroll_and_jam() {
     assert_eq!(counts("UnrollAndJam", "LoadIndexed"), [5, 1]);
     assert_eq!(counts("SumsInPlace", "StoreIndexed"), [5, 1]);
+}
+
+#[test]
+fn an_optional_that_meets_the_empty_one_is_not_made() {
+    assert_eq!(counts("TailDuplication", "= New"), [0, 1]);
 }
 
 #[test]

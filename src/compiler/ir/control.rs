@@ -40,6 +40,15 @@ impl Graph<'_> {
         users.iter().copied().filter(|&user| matches!(self.op(user), Op::Phi))
     }
 
+    pub fn is_phi_of(&self, node: NodeId, merge: NodeId) -> bool {
+        self.op(node) == Op::Phi && self.input(node, 0) == merge
+    }
+
+    /// Whether a node has no place in the control flow, not even a phi's.
+    pub fn floats(&self, node: NodeId) -> bool {
+        !self.op(node).is_fixed() && self.op(node) != Op::Phi
+    }
+
     /// The place of an `End` among its merge's inputs. A phi's value for it is at one more.
     pub fn end_index(&self, end: NodeId) -> usize {
         self.inputs(self.next(end)).iter().position(|&other| other == end).expect("an end is an input of its merge")

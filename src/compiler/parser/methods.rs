@@ -14,6 +14,9 @@ use crate::compiler::host::{ClassId, Host, MethodId, MethodInfo};
 use crate::compiler::ir::Stamp;
 use crate::compiler::profile::{Counters, MethodProfile, SiteProfile, TypeProfile};
 
+/// The frequency of a call that a young profile has not seen.
+const NOT_YET_SEEN: f32 = 0.002;
+
 pub struct Methods<'h> {
     host: &'h dyn Host,
     known: RefCell<FxHashMap<MethodId, Rc<Method<'h>>>>,
@@ -97,12 +100,25 @@ impl Method<'_> {
     /// How often a call runs for each invocation of this method.
     pub fn call_frequency(&self, bci: Bci) -> f32 {
         let count = match self.profile().sites.get(&bci) {
-            _ if !self.profile().is_mature => return 1.0,
+            _ if self.profile().invocations == 0 => return 1.0,
             Some(SiteProfile::Call { count }) => *count as f32,
             Some(SiteProfile::Types(types)) => types.total() as f32,
             _ => 0.0,
         };
-        count / self.profile().invocations.max(1) as f32
+        let frequency = count / self.profile().invocations as f32;
+        if self.profile().is_mature { frequency } else { frequency.max(NOT_YET_SEEN) }
+    }
+
+    /// The bytes of code that the parser will not leave out.
+    pub fn expected_size(&self) -> usize {
+        let is_expected = |bci, goes_on: bool| match self.profile().sites.get(&bci) {
+            Some(&SiteProfile::Branch { taken, not_taken }) if self.trusts_profile(bci, DeoptReason::Unreached) => {
+                (if goes_on { not_taken } else { taken }) > 0
+            }
+            _ => true,
+        };
+        let has_thrown = !self.profile().exceptions.is_empty();
+        self.blocks().map_or(self.info.code.len(), |map| map.reachable_size(has_thrown, is_expected))
     }
 }
 

@@ -232,10 +232,23 @@ impl<'a, 'h> Parser<'a, 'h> {
 
     /// A state from which the interpreter comes to the current instruction again.
     fn replay_state(&mut self) -> NodeId {
-        if self.frame.replay_state == NodeId::NONE {
+        if self.frame.replay_state.some().is_none_or(|state| self.holds_spent_result(state)) {
             self.frame.replay_state = self.state(Resume::Execute, self.bci(), self.top_before);
         }
         self.frame.replay_state
+    }
+
+    /// Whether a state of this frame would keep a call's result alive after its last use, and so have it allocated.
+    fn holds_spent_result(&self, state: NodeId) -> bool {
+        let (graph, view) = (&*self.build, self.build.view_state(state));
+        let is_spent = |value: NodeId| {
+            matches!(graph.op(value), Op::Invoke(_) | Op::Phi)
+                && graph.kind(value) == Kind::Reference
+                && self.frame.slots[..self.top_before].iter().all(|&held| graph.unrefined(held) != value)
+        };
+        graph.input(state, 0) == self.context.caller_state
+            && !self.is_economy()
+            && view.values[self.locals()..].last().and_then(|top| top.some()).is_some_and(is_spent)
     }
 
     /// Notes that something has happened that must not happen twice.

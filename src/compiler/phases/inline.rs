@@ -19,6 +19,8 @@ use crate::compiler::parser::{Caller, Method, Methods, Site, Step, Stop, bind, i
 
 /// The largest callee, in bytes of code, for a call that runs at least this often for each entry of the code.
 const SIZE_LIMITS: [(f32, usize); 3] = [(0.2, 330), (0.02, 100), (0.001, 35)];
+/// A callee may be this many times larger, if the profile shows that the rest never runs.
+const MOST_PRUNING: usize = 3;
 /// The bytes of code in one compilation.
 const BUDGET: u32 = 6000;
 /// Kept for callees up to this size that get a new object. Leaving one of them out undoes the escape analysis of all that
@@ -120,12 +122,14 @@ impl<'h> Inliner<'_, 'h> {
 
     /// Whether to inline a method, and why.
     fn weigh(&self, callee: &Method, frequency: f32, arguments: &[NodeId]) -> Result<&'static str, &'static str> {
-        let (graph, size) = (&*self.graph, callee.info.code.len());
+        let (graph, whole_size) = (&*self.graph, callee.info.code.len());
         if let Some(obstacle) = inlining_obstacle(graph, callee) {
             return Err(obstacle);
         }
         let frequency = frequency / (self.hottest / HOT_RANGE).max(1.0);
         let limit = SIZE_LIMITS.iter().find(|&&(least, _)| frequency >= least).map_or(0, |&(_, limit)| limit);
+        let is_near_limit = (limit + 1..=limit * MOST_PRUNING).contains(&whole_size);
+        let size = if is_near_limit { callee.expected_size() } else { whole_size };
         // The callee may fold for such an argument, or be all that makes it escape.
         let is_new = |&argument: &NodeId| graph.is_allocation(graph.unrefined(argument));
         let is_known = |argument: &NodeId| is_new(argument) || graph.as_object(*argument).is_some();
@@ -136,10 +140,11 @@ impl<'h> Inliner<'_, 'h> {
             _ if size > limit => return Err("too large for how rarely it is called"),
             _ if graph.bytecode_size + size as u32 > budget => return Err("the budget is spent"),
             _ if arguments.iter().any(is_known) => "an argument is known",
+            // What made its own code large is a call that will be weighed in turn.
+            _ if size <= SIZE_LIMITS[2].1 => "small",
             _ if callee.info.compiled_size.is_some_and(|size| size > LARGE_CODE) => {
                 return Err("already compiled to large code");
             }
-            _ if size <= SIZE_LIMITS[2].1 => "small",
             _ => "hot",
         };
         callee.blocks().map(|_| reason)

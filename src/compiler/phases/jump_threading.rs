@@ -6,9 +6,10 @@
 //! and Efficient Construction of Static Single Assignment Form" (2013).
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::canonicalize;
-use crate::compiler::ir::{Graph, Inputs, NodeId, Op};
+use crate::compiler::ir::{Builder, Graph, Inputs, NodeId, Op, Test};
 
 /// How many nodes may depend on the phis of a merge. This bounds the work, and the depth of recursion.
 const MOST_DEPENDENTS: usize = 300;
@@ -49,7 +50,7 @@ fn absorb_earlier_merges(graph: &mut Graph, merge: NodeId) {
         while let Some(&end) = graph.inputs(earlier).last() {
             for &phi in &phis {
                 let value = graph.input(phi, place);
-                let is_merged_there = is_phi_of(graph, value, earlier);
+                let is_merged_there = graph.is_phi_of(value, earlier);
                 graph.push_input(
                     phi,
                     if is_merged_there { graph.input(value, graph.end_index(end) + 1) } else { value },
@@ -72,7 +73,7 @@ fn thread(graph: &mut Graph, merge: NodeId, most_dependents: usize) {
     };
     graph.origin = graph.position(split);
     let ends = Inputs::from(graph.inputs(merge));
-    let known: Vec<_> = ends.iter().filter_map(|&end| Some((end, way_from(graph, split, end)?))).collect();
+    let known: Vec<_> = ends.iter().flat_map(|&end| ways_from(graph, split, end)).collect();
 
     let mut repair = Repair { graph, merge, dependents, versions: FxHashMap::default(), incomplete: Vec::new() };
     let mut targets = FxHashMap::default();
@@ -88,10 +89,6 @@ fn thread(graph: &mut Graph, merge: NodeId, most_dependents: usize) {
     }
 }
 
-fn is_phi_of(graph: &Graph, node: NodeId, merge: NodeId) -> bool {
-    graph.op(node) == Op::Phi && graph.input(node, 0) == merge
-}
-
 fn tests_a_phi(graph: &Graph, merge: NodeId) -> bool {
     let split = graph.next(merge);
     let tested = match graph.op(split) {
@@ -99,25 +96,43 @@ fn tests_a_phi(graph: &Graph, merge: NodeId) -> bool {
         Op::Switch(_) => graph.inputs(split),
         _ => &[],
     };
-    tested.iter().any(|&operand| is_phi_of(graph, graph.unrefined(operand), merge))
+    tested.iter().any(|&operand| graph.is_phi_of(graph.unrefined(operand), merge))
 }
 
-/// The successor that a split takes when control has come through this end of the merge before it.
-fn way_from(graph: &mut Graph, split: NodeId, end: NodeId) -> Option<NodeId> {
+/// The successor that a split takes when control has come through this end of the merge before it. If the path
+/// brings the outcome of a test of its own, it branches on that, and each of its two ends has a way.
+fn ways_from(graph: &mut Graph, split: NodeId, end: NodeId) -> SmallVec<(NodeId, NodeId), 2> {
     let (merge, place, tested) = (graph.next(end), graph.end_index(end) + 1, graph.input(split, 0));
     let on_this_path = |&value: &NodeId| match graph.unrefined(value) {
-        phi if is_phi_of(graph, phi, merge) => graph.input(phi, place),
+        phi if graph.is_phi_of(phi, merge) => graph.input(phi, place),
         _ => value,
     };
-    let index = match graph.op(split) {
-        Op::Switch(table) => graph.switches[table as usize].successor(graph.as_integer(on_this_path(&tested))?),
-        _ => {
-            let operands: Inputs = graph.inputs(tested).iter().map(on_this_path).collect();
-            let test = graph.fold_condition(graph.op(tested), &operands)?;
-            usize::from(!graph.known(test)?)
-        }
-    };
-    Some(graph.successors(split)[index])
+    let successors = Inputs::from(graph.successors(split));
+    if let Op::Switch(table) = graph.op(split) {
+        let key = graph.as_integer(on_this_path(&tested));
+        return key.map(|key| (end, successors[graph.switches[table as usize].successor(key)])).into_iter().collect();
+    }
+    let operands: Inputs = graph.inputs(tested).iter().map(on_this_path).collect();
+    let is_outcome = matches!(operands[..], [x, y] if [(x, y), (y, x)].into_iter().any(|(outcome, other)| {
+        matches!(graph.op(outcome), Op::Select | Op::ThreeWay { .. }) && graph.as_constant(other).is_some()
+    }));
+    match graph.fold_condition(graph.op(tested), &operands) {
+        Some(test) if let Some(holds) = graph.known(test) => [(end, successors[usize::from(!holds)])].into(),
+        Some(test) if is_outcome => fork(graph, end, test, graph.probability(successors[0])).into_iter().zip(successors).collect(),
+        _ => SmallVec::new(),
+    }
+}
+
+/// Makes two ends of one, for where a test holds and where it fails.
+fn fork(graph: &mut Graph, end: NodeId, test: Test, probability: f32) -> [NodeId; 2] {
+    let (merge, place) = (graph.next(end), graph.end_index(end) + 1);
+    let mut build = Builder { control: graph.cut_before(end), graph };
+    let [holds, fails] = build.branch(test, probability).map(|way| way.expect("the outcome is not known"));
+    graph.link(holds, end);
+    for phi in graph.phis(merge).collect::<Inputs>() {
+        graph.push_input(phi, graph.input(phi, place));
+    }
+    [end, graph.append_end(fails, merge)]
 }
 
 /// The phis with the floating nodes that are computed from them, and the fixed nodes and other phis that use any of

@@ -16,5 +16,6 @@ pub mod loops;
 pub mod lower;
 pub mod read_elimination;
 pub mod stress;
+pub mod tail_duplication;
 #[cfg(test)]
 mod tests;

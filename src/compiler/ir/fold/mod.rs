@@ -30,6 +30,19 @@ impl Graph<'_> {
         })
     }
 
+    /// A floating node like `node`, with other inputs.
+    pub fn rebuild(&mut self, node: NodeId, inputs: &[NodeId]) -> NodeId {
+        let op = self.op(node);
+        self.origin = self.position(node);
+        match op {
+            _ if self.inputs(node) == inputs => node,
+            _ if op.is_state() => self.add(op, inputs, self.stamp(node)),
+            // Folding may negate a condition, which only its user can take into account.
+            _ if op.is_condition() => self.unique(op, inputs, |graph| graph.stamp(node)),
+            _ => self.value(op, inputs),
+        }
+    }
+
     /// Not for an integer division, which has an anchor.
     pub fn binary(&mut self, op: BinaryOp, x: NodeId, y: NodeId) -> NodeId {
         self.value(Op::Binary(op), &[x, y])

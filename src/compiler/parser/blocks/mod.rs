@@ -97,6 +97,24 @@ impl BlockMap {
         Ok(map)
     }
 
+    /// The bytes of code that can be reached. `is_open` is asked of a block's last instruction, and whether the edge
+    /// goes on to the next.
+    pub fn reachable_size(&self, with_handlers: bool, is_open: impl Fn(Bci, bool) -> bool) -> usize {
+        let (mut reached, mut size) = (FixedBitSet::with_capacity(self.blocks.len()), 0);
+        reached.insert(0);
+        for (index, block) in self.blocks.iter().enumerate() {
+            if let (true, [first, .., last] | [first @ last]) = (reached[index], self.code_of(block)) {
+                size += usize::from(last.next - first.bci);
+                let is_taken = |edge: &&Edge| match edge.is_exceptional {
+                    true => with_handlers,
+                    false => is_open(last.bci, edge.bci == last.next),
+                };
+                reached.extend(block.edges.iter().filter(is_taken).map(|edge| edge.block));
+            }
+        }
+        size
+    }
+
     fn code_of(&self, block: &Block) -> &[Decoded] {
         &self.instructions[block.instructions.clone()]
     }

@@ -64,6 +64,7 @@ fn find(class: &str, name: &str, descriptor: &[u8]) -> Option<Intrinsic> {
         ("java/lang/Integer" | "java/lang/Long", "numberOfTrailingZeros", _) => unary(UnaryOp::TrailingZeros),
         ("java/lang/Integer" | "java/lang/Long", "bitCount", _) => unary(UnaryOp::BitCount),
         ("java/lang/Integer" | "java/lang/Long", "reverseBytes", _) => unary(UnaryOp::ReverseBytes),
+        ("java/lang/Integer" | "java/lang/Long", "compare", _) => Custom(compare),
         ("java/lang/Integer" | "java/lang/Long", "rotateLeft", _) => Value(Op::RotateLeft),
         ("java/lang/Integer" | "java/lang/Long", "rotateRight", _) => Custom(rotate_right),
         (
@@ -245,6 +246,12 @@ impl Expansion<'_, '_, '_> {
     fn side_effect(&mut self) {
         self.caller.site.before = NodeId::NONE;
     }
+}
+
+/// A test of the answer folds into one comparison, and owes nothing to a profile that all callers share.
+fn compare(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
+    let longs = [0, 1].map(|index| at.convert(arguments[index], Kind::Long));
+    Ok(Some(at.value(Op::ThreeWay { unordered: 1 }, &longs)))
 }
 
 fn rotate_right(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {

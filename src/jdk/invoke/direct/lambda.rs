@@ -134,7 +134,7 @@ impl<'a> Lambda<'a> {
 
     fn is_well_typed(&self, thread: &Thread) -> Result<bool> {
         let Lambda { captured, instantiated, body, .. } = self;
-        let has_receiver = matches!(body.callee.kind, InvokeKind::Virtual | InvokeKind::Interface);
+        let has_receiver = body.callee.kind.has_receiver() && body.callee.name != names::CONSTRUCTOR;
         let is_captured_as = |(index, (&given, &taken)): (usize, (&ClassRef, &ClassRef))| {
             given == taken || index == 0 && has_receiver && given.is_subtype_of(taken)
         };
@@ -274,6 +274,9 @@ impl Body {
             InvokeKind::Special => signature.result = named,
             _ => signature.parameters.insert(0, named),
         }
+        // `invokeinterface` would check on each call that a default method's `this` has the method's interface.
+        let is_own_default = is_in_interface && holder == from && method.access.contains(Access::PRIVATE);
+        let kind = if is_own_default && kind.has_receiver() { InvokeKind::Special } else { kind };
         let callee =
             Callee { kind, class: named.name, is_in_interface, name: member.name, descriptor: member.descriptor };
         Ok(Some(Body { callee, signature, is_static_in_named_class: method.is_static() && holder == named }))

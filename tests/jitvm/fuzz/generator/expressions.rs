@@ -24,6 +24,9 @@ const PRIMITIVE: &[&str] = &[
     "!@N.next.`f",
     "`w.valueOf($T).`TValue()",
     "($Z ? `w.valueOf($T) : `w.valueOf($T)).`TValue()",
+    "($Z ? new Node($I) : @N).`f",
+    "((`T) ($Z ? (Object) `w.valueOf($T) : $Z ? `w.valueOf(@T) : java.util.Objects.requireNonNull(@T)))",
+    "($Z ? java.util.Optional.<`w>of($T) : java.util.Optional.<`w>empty()).orElse($T).`TValue()",
     "(@O instanceof `w ? (`T) @O : $T)",
     "!((`T) $O)",
 ];
@@ -79,6 +82,7 @@ const INTEGER: &[&str] = &[
     "((`T) `w.numberOfTrailingZeros($T))",
     "((`T) `w.signum($T))",
     "((`T) `w.compare($T, $T))",
+    "(($Z ? `w.compare($T, $T) : $Z ? ($Z ? 1 : 0) : $I) $c 0 ? $T : $T)",
     "((`T) `w.compareUnsigned($T, $T))",
     "`w.divideUnsigned($T, $d)",
     "`w.remainderUnsigned($T, $d)",
