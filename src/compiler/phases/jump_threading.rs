@@ -118,7 +118,9 @@ fn ways_from(graph: &mut Graph, split: NodeId, end: NodeId) -> SmallVec<(NodeId,
     }));
     match graph.fold_condition(graph.op(tested), &operands) {
         Some(test) if let Some(holds) = graph.known(test) => [(end, successors[usize::from(!holds)])].into(),
-        Some(test) if is_outcome => fork(graph, end, test, graph.probability(successors[0])).into_iter().zip(successors).collect(),
+        Some(test) if is_outcome => {
+            fork(graph, end, test, graph.probability(successors[0])).into_iter().zip(successors).collect()
+        }
         _ => SmallVec::new(),
     }
 }

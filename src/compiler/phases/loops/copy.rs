@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::LoopView;
 use super::counted::Counted;
-use super::{LoopView, floats, rebuild};
 use crate::compiler::ir::{BlockId, Builder, Graph, Inputs, NodeId, Op, Stamp};
 
 /// What to leave out of a copy.
@@ -114,7 +114,7 @@ impl LoopView<'_> {
         }
         round.copy_of(node).unwrap_or_else(|| {
             let inputs = self.copy_inputs(graph, round, node);
-            let copy = rebuild(graph, node, &inputs);
+            let copy = graph.rebuild(node, &inputs);
             round.copies.insert(node, copy);
             copy
         })
@@ -191,7 +191,7 @@ impl LoopView<'_> {
             for &user in graph.uses(node).iter().filter(|&&user| seen.insert(user)) {
                 let is_phi = graph.op(user) == Op::Phi;
                 let Some(block) = cfg.block_of(if is_phi { graph.input(user, 0) } else { user }) else {
-                    pending.extend(floats(graph, user).then_some(user));
+                    pending.extend(graph.floats(user).then_some(user));
                     continue;
                 };
                 for index in (0..graph.inputs(user).len()).filter(|&index| self.varies(graph, graph.input(user, index)))
@@ -236,11 +236,11 @@ impl Joiner<'_> {
         if let Some(&known) = self.repaired.get(&(node, block)) {
             return known;
         }
-        let repaired = if floats(graph, node) {
+        let repaired = if graph.floats(node) {
             let (anchor, inputs) = (graph.op(node).anchor_index(), Inputs::from(graph.inputs(node)));
             let repair = |(index, input)| self.repair(graph, view, input, block, anchor == Some(index));
             let inputs: Inputs = inputs.into_iter().enumerate().map(repair).collect();
-            rebuild(graph, node, &inputs)
+            graph.rebuild(node, &inputs)
         } else {
             let mut inputs = Inputs::from([merge]);
             if self.merges.contains_key(&block) {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{LoopView, floats, rebuild};
+use super::LoopView;
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp::{Add, Mul, Shl, Sub};
 use crate::compiler::ir::{Graph, Inputs, NodeId, Op, UnaryOp};
@@ -81,11 +81,11 @@ impl LoopView<'_> {
         if !self.varies(graph, node) {
             return node;
         }
-        if !floats(graph, node) {
+        if !graph.floats(node) {
             return graph.input(node, 1);
         }
         let inputs: Inputs =
             Inputs::from(graph.inputs(node)).into_iter().map(|input| self.first(graph, input)).collect();
-        rebuild(graph, node, &inputs)
+        graph.rebuild(node, &inputs)
     }
 }

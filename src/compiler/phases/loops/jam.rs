@@ -10,7 +10,7 @@
 use super::copy::{Omit, Round};
 use super::counted::Counted;
 use super::unroll::prepend_fast_loop;
-use super::{LoopView, floats, is_hot, restructure_each};
+use super::{LoopView, is_hot, restructure_each};
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp::{Add, Mul};
 use crate::compiler::code::{DeoptReason, Trap};
@@ -135,7 +135,7 @@ impl Nest {
                 return false;
             }
             seen.push(node);
-            pending.extend(graph.inputs(node).iter().filter(|_| floats(graph, node)));
+            pending.extend(graph.inputs(node).iter().filter(|_| graph.floats(node)));
         }
         self.ahead().all(|node| is_pure(node) || self.is_of_element(node))
     }

@@ -99,7 +99,7 @@ impl<'c> LoopView<'c> {
         if let Some(&varies) = self.variance.get(&node) {
             return varies;
         }
-        if node == NodeId::NONE || !floats(graph, node) {
+        if node == NodeId::NONE || !graph.floats(node) {
             return false;
         }
         let varies = graph.inputs(node).iter().any(|&input| self.varies(graph, input));
@@ -133,7 +133,7 @@ impl<'c> LoopView<'c> {
         while let Some(&node) = work.get(done) {
             let values = graph.phis(node).flat_map(|phi| &graph.inputs(phi)[1..]).chain(graph.operands(node));
             work.extend(
-                values.filter(|&&value| self.varies(graph, value) && floats(graph, value) && seen.insert(value)),
+                values.filter(|&&value| self.varies(graph, value) && graph.floats(value) && seen.insert(value)),
             );
             done += 1;
         }
@@ -164,25 +164,8 @@ fn is_call(op: Op) -> bool {
     matches!(op, Op::Invoke(_) | Op::Call { .. } | Op::Runtime(_) | Op::Leaf(_))
 }
 
-fn floats(graph: &Graph, node: NodeId) -> bool {
-    !graph.op(node).is_fixed() && graph.op(node) != Op::Phi
-}
-
 /// The trap for checking before a loop what a guard checks in it, unless that has been tried and has failed.
 fn hoisted_trap(graph: &Graph, Trap { method, bci, .. }: Trap) -> Option<Trap> {
     let trap = Trap { reason: DeoptReason::HoistedGuard, method, bci };
     (!graph.host.has_failed(trap)).then_some(trap)
-}
-
-/// A floating node like `node`, with other inputs.
-fn rebuild(graph: &mut Graph, node: NodeId, inputs: &[NodeId]) -> NodeId {
-    let op = graph.op(node);
-    graph.origin = graph.position(node);
-    match op {
-        _ if graph.inputs(node) == inputs => node,
-        _ if op.is_state() => graph.add(op, inputs, graph.stamp(node)),
-        // Folding may negate a condition, which only its user can take into account.
-        _ if op.is_condition() => graph.unique(op, inputs, |graph| graph.stamp(node)),
-        _ => graph.value(op, inputs),
-    }
 }
