@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::backend::{self, Cpu, Generated, Settings};
 use super::code::{CompiledCode, Request, Tier};
 use super::host::Host;
-use super::ir::{self, Graph};
+use super::ir::{self, Finding, Graph, OutOfRoom};
 use super::parser::{self, Methods};
 use super::phases::{
     barriers, boxes, canonicalize, conditional_elimination, conditional_moves, dead_code, dead_stores, escape, inline,
@@ -62,6 +62,10 @@ const PHASES: &[Phase] = &[
     Phase::required("schedule", Run::Schedule),
     Phase::required("generate-code", Run::Generate),
 ];
+
+/// A compilation that makes more nodes and inputs than this, or takes longer, starts over without the optional phases.
+const MOST_ROOM: usize = 4_000_000;
+const MOST_TIME: Duration = Duration::from_secs(2);
 
 struct Phase {
     name: &'static str,
@@ -138,6 +142,7 @@ impl From<&'static str> for Bailout {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Error {
     Bailout(Bailout),
+    OverBudget,
     /// The compiler is at fault: this phase has panicked, or has left a graph that is not well formed.
     Fault {
         phase: &'static str,
@@ -155,6 +160,7 @@ impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Error::Bailout(Bailout(reason)) => out.write_str(reason),
+            Error::OverBudget => out.write_str("the method is too large"),
             Error::Fault { phase, message } => write!(out, "internal error in the phase {phase}: {message}"),
         }
     }
@@ -195,11 +201,32 @@ pub fn compile(
     options: &Options,
     observer: &mut dyn Observer,
 ) -> Result<CompiledCode, Error> {
-    let mut graph = Graph::new(host, request);
-    graph.findings = observer.wants_remarks().then(Vec::new);
-    let methods = Methods::new(host, !options.disables("inline"));
-    catch_faults(|phase| run_phases(&mut graph, Some(&methods), options, observer, phase))
-        .map(|(_, generated)| generated.code)
+    let mut attempt = |effort| {
+        let mut graph = Graph::new(host, request);
+        (graph.room, graph.findings) = (MOST_ROOM, observer.wants_remarks().then(Vec::new));
+        let is_retry = effort == Effort::Least && request.tier == Tier::Optimizing;
+        if is_retry {
+            graph.note(graph.origin, Finding::OverBudget);
+        }
+        let methods = Methods::new(host, !(is_retry || options.disables("inline")));
+        catch_faults(|phase| run_phases(&mut graph, Some(&methods), effort, options, observer, phase))
+    };
+    let outcome = match request.tier {
+        Tier::Economy => attempt(Effort::Least),
+        Tier::Optimizing => match attempt(Effort::Within(MOST_TIME)) {
+            Err(Error::OverBudget) => attempt(Effort::Least),
+            outcome => outcome,
+        },
+    };
+    outcome.map(|(_, generated)| generated.code)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Effort {
+    /// Only the required phases.
+    Least,
+    /// All phases, if they take no longer than this together.
+    Within(Duration),
 }
 
 /// Compiles a graph that was built by hand, and records what a listing needs.
@@ -211,13 +238,16 @@ pub fn compile_graph(graph: &mut Graph, options: &Options) -> Result<(Schedule, 
         }
     }
     canonicalize::run(graph);
-    catch_faults(|phase| run_phases(graph, None, options, &mut ForListing, phase))
+    catch_faults(|phase| run_phases(graph, None, Effort::Within(Duration::MAX), options, &mut ForListing, phase))
 }
 
 /// Turns a panic into an error. `work` keeps the name of the running phase in its argument.
 fn catch_faults<T>(work: impl FnOnce(&mut &'static str) -> Result<T, Error>) -> Result<T, Error> {
     let mut phase = PHASES[0].name;
     catch_unwind(AssertUnwindSafe(|| work(&mut phase))).unwrap_or_else(|panic| {
+        if panic.is::<OutOfRoom>() {
+            return Err(Error::OverBudget);
+        }
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
         Err(Error::Fault { phase, message: message.unwrap_or("a panic").into() })
     })
@@ -227,15 +257,19 @@ fn catch_faults<T>(work: impl FnOnce(&mut &'static str) -> Result<T, Error>) -> 
 fn run_phases<'h>(
     graph: &mut Graph<'h>,
     methods: Option<&Methods<'h>>,
+    effort: Effort,
     options: &Options,
     observer: &mut dyn Observer,
     current: &mut &'static str,
 ) -> Result<(Schedule, Generated), Error> {
     let settings = Settings { cpu: options.cpu, verify: options.verify, records_origins: observer.wants_origins() };
     let (mut schedule, mut generated, mut sizes) = (None, None, Vec::with_capacity(PHASES.len()));
-    let tier = graph.request.tier;
-    let is_left_out = |phase: &Phase| tier == Tier::Economy || options.disables(phase.name);
+    let mut spent = Duration::ZERO;
+    let is_left_out = |phase: &Phase| effort == Effort::Least || options.disables(phase.name);
     for phase in PHASES.iter().filter(|phase| !(phase.is_optional && is_left_out(phase))) {
+        if phase.is_optional && matches!(effort, Effort::Within(limit) if spent > limit) {
+            return Err(Error::OverBudget);
+        }
         let start = Instant::now();
         *current = phase.name;
         match phase.run {
@@ -269,6 +303,7 @@ fn run_phases<'h>(
             canonicalize::run(graph);
         }
         let (name, time) = (phase.name, start.elapsed());
+        spent += time;
         sizes.push((name, graph.id_limit()));
         observer.after_phase(&PhaseReport {
             name,

@@ -41,6 +41,10 @@ pub fn collect(graph: &mut Graph) -> Vec<Remark> {
     let frequency = |node| cfg.block_of(node).map_or(0.0, |block| cfg[block].frequency);
     let rare = cfg.blocks.iter().map(|block| block.frequency).fold(1.0, f32::max) / RARE;
     let mut collector = Collector { rare, graph, findings: &findings, remarks: Vec::new() };
+    if let [(position, Finding::OverBudget), ..] = findings[..] {
+        collector.add(position, Verdict::Missed, "the method is too large to optimize: split it".into());
+        return collector.remarks;
+    }
     for (check, _, reason) in checks.into_iter().filter(|check| check.1 >= rare) {
         collector.add(graph.position(check), Verdict::Missed, format!("the bounds check stays in the loop: {reason}"));
     }

@@ -67,6 +67,37 @@ fn a_full_code_cache_only_slows_the_program() {
     assert!(history.iter().any(|line| line.ends_with("COMPILE SKIPPED: the code cache is full")), "{history:?}");
 }
 
+/// What `--explain` says of a method with this body.
+fn explain_huge(body: &str) -> String {
+    let source = format!(
+        "public class Huge {{
+            record Link(Link next) {{}}
+            static int sum;
+            static void add(int x, int y) {{ {body} sum += x; }}
+            public static void main(String[] args) {{ for (int i = 1; i < 200; i++) add(1, i); System.out.println(sum); }}
+        }}"
+    );
+    let program = Program::from_source("Huge", &source);
+    let options = ["-Xbatch", "-XX:CompileThreshold=100", "--explain=Huge::add"];
+    let outcome = run(jitvm().args(options).args(program.command_line()));
+    assert_eq!(outcome.stdout, program.expected().stdout);
+    outcome.stderr
+}
+
+/// With escape analysis, the state at each division would describe all the links so far.
+#[test]
+fn a_method_over_budget_is_compiled_without_optimization() {
+    let remarks = explain_huge(&format!("Link link = null; {}", "link = new Link(link); x = y / x;".repeat(3200)));
+    assert!(remarks.contains("the method is too large to optimize"), "{remarks}");
+}
+
+/// Each state has a slot for each local.
+#[test]
+fn a_method_that_is_over_budget_when_parsed_is_interpreted() {
+    let remarks = explain_huge(&(0..2400).map(|index| format!("int v{index} = sum += y / x++;")).collect::<String>());
+    assert!(remarks.contains("could not be compiled: the method is too large"), "{remarks}");
+}
+
 #[test]
 fn economy_code_computes_the_same() {
     for program in Program::all_in("tests/programs/core") {

@@ -16,6 +16,8 @@ pub enum Finding {
         at: Position,
         held: bool,
     },
+    /// The optional phases are left out.
+    OverBudget,
     LockElided,
     LockMerged,
     RangeCheckHoisted,

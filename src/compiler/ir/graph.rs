@@ -1,6 +1,7 @@
 //! The arena of nodes, with their data edges.
 
 use std::fmt;
+use std::panic::resume_unwind;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -53,6 +54,9 @@ pub struct VirtualShape {
     pub is_cached_box: bool,
 }
 
+/// Any phase may make nodes, and none could do anything about this but pass it on.
+pub struct OutOfRoom;
+
 pub(super) struct Node {
     pub op: Op,
     pub inputs: Inputs,
@@ -81,6 +85,8 @@ pub struct Graph<'h> {
     pub assumptions: Vec<Assumption>,
     /// The size of the method's bytecode and of all that was inlined.
     pub bytecode_size: u32,
+    /// How many more nodes and inputs may be made. [`Graph::add`] unwinds with [`OutOfRoom`] at the one too many.
+    pub room: usize,
     pub(super) nodes: Vec<Node>,
     stamps: Vec<Stamp>,
     fields: Vec<FieldInfo>,
@@ -131,6 +137,7 @@ impl<'h> Graph<'h> {
             kernels: Vec::new(),
             assumptions: Vec::new(),
             bytecode_size: 0,
+            room: usize::MAX,
             nodes: Vec::with_capacity(USUAL_SIZE),
             stamps: Vec::with_capacity(USUAL_SIZE),
             fields: Vec::new(),
@@ -247,6 +254,7 @@ impl<'h> Graph<'h> {
 
     /// A new node just as it is given. A fixed one is not yet in the control flow.
     pub fn add(&mut self, op: Op, inputs: &[NodeId], stamp: Stamp) -> NodeId {
+        self.room = self.room.checked_sub(1 + inputs.len()).unwrap_or_else(|| resume_unwind(Box::new(OutOfRoom)));
         let node = NodeId(self.nodes.len() as u32);
         self.nodes.push(Node {
             op,

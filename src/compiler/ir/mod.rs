@@ -45,7 +45,7 @@ pub use builder::{Builder, Path};
 pub use cfg::{Block, BlockId, Cfg, Loop, LoopId};
 pub use finding::Finding;
 pub use fold::{Test, decide_by_ranges, decide_by_type};
-pub use graph::{CallSite, Graph, Inputs, NodeId, SwitchTable, VirtualShape};
+pub use graph::{CallSite, Graph, Inputs, NodeId, OutOfRoom, SwitchTable, VirtualShape};
 pub use op::{Access, Alias, AtomicOp, Comparison, FieldId, Op, Probability, TypeTest, UnaryOp};
 pub use source::{InliningDecision, Position, Scope, ScopeId};
 pub use stamp::{IntegerStamp, ObjectStamp, Stamp};

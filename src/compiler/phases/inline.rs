@@ -126,13 +126,17 @@ impl<'h> Inliner<'_, 'h> {
         if let Some(obstacle) = inlining_obstacle(graph, callee) {
             return Err(obstacle);
         }
-        let frequency = frequency / (self.hottest / HOT_RANGE).max(1.0);
-        let limit = SIZE_LIMITS.iter().find(|&&(least, _)| frequency >= least).map_or(0, |&(_, limit)| limit);
-        let is_near_limit = (limit + 1..=limit * MOST_PRUNING).contains(&whole_size);
-        let size = if is_near_limit { callee.expected_size() } else { whole_size };
         // The callee may fold for such an argument, or be all that makes it escape.
         let is_new = |&argument: &NodeId| graph.is_allocation(graph.unrefined(argument));
         let is_known = |argument: &NodeId| is_new(argument) || graph.as_object(*argument).is_some();
+        let frequency = frequency / (self.hottest / HOT_RANGE).max(1.0);
+        let mut limit = SIZE_LIMITS.iter().find(|&&(least, _)| frequency >= least).map_or(0, |&(_, limit)| limit);
+        // An object that escapes on a rare path must be allocated on all that meet it again, as when a builder grows.
+        if !callee.info.is_static && callee.info.name != "<init>" && arguments.first().is_some_and(is_new) {
+            limit = limit.max(RESERVED_SIZE);
+        }
+        let is_near_limit = (limit + 1..=limit * MOST_PRUNING).contains(&whole_size);
+        let size = if is_near_limit { callee.expected_size() } else { whole_size };
         let budget = BUDGET + if size <= RESERVED_SIZE && arguments.iter().any(is_new) { RESERVE } else { 0 };
         let reason = match callee.info.inlining {
             InlineHint::Always => "forced by annotation",
