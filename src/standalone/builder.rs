@@ -10,6 +10,9 @@ use crate::compiler::no_vm::NoVm;
 
 static HOST: NoVm = NoVm { class_name: |_| "standalone".into(), superclass: |_| None };
 
+/// A large frame compares the stack pointer with the table's first word. No address is below this one.
+const NO_STACK_LIMIT: usize = 0;
+
 /// Builds a function with the signature `S`, in the order in which it runs.
 pub struct Builder<S> {
     pub(super) graph: Graph<'static>,
@@ -17,8 +20,8 @@ pub struct Builder<S> {
     pub(super) control: NodeId,
     /// What each variable holds there.
     pub(super) variables: Vec<NodeId>,
-    /// The addresses of the functions that it calls.
-    pub(super) callees: Vec<usize>,
+    /// What the code has in place of a VM's thread: a stack limit, then the addresses of the functions that it calls.
+    pub(super) table: Vec<usize>,
     /// The function's body, and the branches and loops that control is in.
     scopes: Vec<Scope>,
     is_misused: bool,
@@ -100,24 +103,29 @@ impl<T: Scalar> Operand<T> for Variable<T> {
 impl<S: Signature> Builder<S> {
     /// An empty function, and its parameters as a tuple.
     pub fn new() -> (Builder<S>, S::Parameters) {
-        let mut build = Builder {
+        S::builder()
+    }
+
+    pub(super) fn without_parameters() -> Builder<S> {
+        Builder {
             graph: HOST.empty_graph(),
             control: NodeId::START,
             variables: Vec::new(),
-            callees: Vec::new(),
+            table: vec![NO_STACK_LIMIT],
             scopes: vec![Scope::new(0)],
             is_misused: false,
             signature: PhantomData,
-        };
-        let parameters = S::declare(&mut build);
-        (build, parameters)
+        }
     }
 
     /// Ends the function with its result, optimizes it and generates its code.
     pub fn compile(mut self, result: impl Operand<S::Result>) -> Result<Compiled<S>, Error> {
+        if self.scopes.len() > 1 {
+            return Err(Error::Unfinished);
+        }
         let result = result.node(&mut self);
         self.emit(Op::Return, &[result], Kind::Void);
-        if self.is_misused { Err(Error::OutOfScope) } else { Compiled::new(self.graph, self.callees) }
+        if self.is_misused { Err(Error::OutOfScope) } else { Compiled::new(self.graph, self.table) }
     }
 
     /// A constant, or what a variable holds now, as a value.
@@ -185,9 +193,17 @@ impl<S: Signature> Builder<S> {
     pub(super) fn scoped<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
         let variables = self.variables.len();
         self.scopes.push(Scope::new(self.scopes.len()));
-        let result = body(self);
+        let result = self.lend(body);
         self.scopes.pop();
         self.variables.truncate(variables);
+        result
+    }
+
+    /// Runs a closure of the user's in the middle of a branch or a loop, which only this same builder can finish.
+    pub(super) fn lend<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let scope = self.scope();
+        let result = body(self);
+        assert!(self.scope() == scope, "a closure has replaced its builder, or has left a branch or loop unfinished");
         result
     }
 

@@ -10,6 +10,7 @@ const EVENLY: f32 = 0.5;
 const ANOTHER_ROUND: f32 = 0.8;
 
 impl<S: Signature> Builder<S> {
+    /// Runs the code that `then` builds if the condition holds.
     pub fn if_then(&mut self, condition: Condition, then: impl FnOnce(&mut Self)) {
         self.branch(condition, EVENLY, then, |_| {});
     }
@@ -23,6 +24,7 @@ impl<S: Signature> Builder<S> {
         self.branch(condition, EVENLY, then, otherwise);
     }
 
+    /// `condition` builds the test that is made before each round.
     pub fn while_loop(&mut self, condition: impl FnOnce(&mut Self) -> Condition, body: impl FnOnce(&mut Self)) {
         let header = self.graph.add(Op::LoopBegin, &[], Stamp::Void);
         self.graph.append_end(self.control, header);
@@ -32,12 +34,12 @@ impl<S: Signature> Builder<S> {
         }
         let phis = self.variables.clone();
         (self.control, self.variables) = self.scoped(|build| {
-            let condition = condition(build);
+            let condition = build.lend(condition);
             let test = build.unwrap_test(condition);
             let [again, exit] = build.split(test, ANOTHER_ROUND);
             let at_exit = build.variables[..phis.len()].to_vec();
             build.control = again;
-            body(build);
+            build.lend(body);
             build.graph.append_end(build.control, header);
             for (&phi, &value) in phis.iter().zip(&build.variables).filter(|(phi, _)| phi.some().is_some()) {
                 build.graph.push_input(phi, value);

@@ -16,6 +16,7 @@ use crate::compiler::{self, Options, dump};
 /// C expects these to survive a call, and the compiler uses them freely.
 const CALLEE_SAVED: [Gpr; 6] = [RBX, RBP, R12, R13, R14, R15];
 const CODE_ALIGNMENT: u32 = 64;
+const PAGE: usize = 4096;
 const AVX2: u8 = 2;
 
 /// An optimized function with its machine code, to look at and to load.
@@ -23,15 +24,15 @@ pub struct Compiled<S> {
     graph: Graph<'static>,
     schedule: Schedule,
     generated: Generated,
-    callees: Vec<usize>,
+    table: Vec<usize>,
     signature: PhantomData<S>,
 }
 
 impl<S: Signature> Compiled<S> {
-    pub(super) fn new(mut graph: Graph<'static>, callees: Vec<usize>) -> Result<Compiled<S>, Error> {
+    pub(super) fn new(mut graph: Graph<'static>, table: Vec<usize>) -> Result<Compiled<S>, Error> {
         let options = Options { cpu: Cpu::detect(AVX2), verify: cfg!(test), ..Options::default() };
         let (schedule, generated) = compiler::compile_graph(&mut graph, &options).map_err(Error::Compiler)?;
-        Ok(Compiled { graph, schedule, generated, callees, signature: PhantomData })
+        Ok(Compiled { graph, schedule, generated, table, signature: PhantomData })
     }
 
     /// The optimized graph, for Graphviz.
@@ -51,25 +52,30 @@ impl<S: Signature> Compiled<S> {
 
     /// Copies the code to executable memory.
     pub fn load(&self) -> Result<Function<S>, Error> {
-        let callees: Box<[usize]> = self.callees.as_slice().into();
-        let code = [&self.entry_from_c(&callees), &self.generated.code.bytes[..]].concat();
+        let table: Box<[usize]> = self.table.as_slice().into();
+        let code = [&self.entry_from_c(&table), &self.generated.code.bytes[..]].concat();
         // SAFETY: the code was generated for this signature. The builder's user answers for the memory that it touches.
-        Ok(Function { _callees: callees, ..unsafe { Function::from_code(&code) }? })
+        Ok(Function { _table: table, ..unsafe { Function::from_code(&code) }? })
     }
 
     /// Adapts a call from C to the compiler's conventions, and calls the code that follows. That makes its own calls
     /// through the table at `r15`.
-    fn entry_from_c(&self, callees: &[usize]) -> Vec<u8> {
+    fn entry_from_c(&self, table: &[usize]) -> Vec<u8> {
         let (mut asm, kinds) = (Assembler::default(), &self.graph.parameters);
         let body = asm.label();
         CALLEE_SAVED.into_iter().for_each(|register| asm.push(register));
         asm.alu(Alu::Sub, Width::Qword, RSP, 8);
-        asm.mov_constant(R15, callees.as_ptr().expose_provenance() as i64);
+        asm.mov_constant(R15, table.as_ptr().expose_provenance() as i64);
         for (&kind, location) in kinds.iter().zip(argument_locations(kinds.iter().copied())) {
             // C leaves the high half of an int undefined.
             if let (Kind::Int, Location::General(number)) = (kind, location) {
                 asm.mov(Width::Dword, Gpr(number), Gpr(number));
             }
+        }
+        // Touching each page of a large frame in turn keeps it from reaching over the stack's guard page.
+        let depth = self.generated.code.frame_size as usize + size_of::<usize>();
+        for distance in (PAGE..=depth).step_by(PAGE) {
+            asm.test(Width::Dword, RSP.at(-(distance as i32)), RBX);
         }
         asm.call_label(body);
         asm.alu(Alu::Add, Width::Qword, RSP, 8);
@@ -85,7 +91,7 @@ impl<S: Signature> Compiled<S> {
 pub struct Function<S> {
     code: Mmap,
     /// The code refers to this table.
-    _callees: Box<[usize]>,
+    _table: Box<[usize]>,
     signature: PhantomData<S>,
 }
 
@@ -99,7 +105,7 @@ impl<S: Signature> Function<S> {
         memory.copy_from_slice(code);
         Ok(Function {
             code: memory.make_exec().map_err(Error::Memory)?,
-            _callees: Box::default(),
+            _table: Box::default(),
             signature: PhantomData,
         })
     }

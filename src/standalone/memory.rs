@@ -39,9 +39,9 @@ impl<S: Signature> Builder<S> {
     pub fn call<F: Signature>(&mut self, function: F, arguments: impl Operands<F>) -> Value<F::Result> {
         let mut arguments = arguments.nodes(self);
         arguments.retain(|argument| argument.some().is_some());
-        let index = self.callees.iter().position(|&address| address == function.address()).unwrap_or_else(|| {
-            self.callees.push(function.address());
-            self.callees.len() - 1
+        let index = self.table.iter().position(|&address| address == function.address()).unwrap_or_else(|| {
+            self.table.push(function.address());
+            self.table.len() - 1
         });
         let call = self.emit(Op::Leaf(LeafCall::Foreign(index as u32)), &arguments, F::Result::KIND);
         self.wrap(if F::Result::KIND == Kind::Void { NodeId::NONE } else { call })

@@ -28,6 +28,8 @@ mod control;
 mod function;
 mod memory;
 #[cfg(test)]
+mod random_tests;
+#[cfg(test)]
 mod tests;
 mod types;
 
@@ -35,10 +37,13 @@ pub use builder::{Builder, Condition, Operand, Value, Variable};
 pub use function::{Compiled, Function};
 pub use types::{Element, Float, Integer, Number, Operands, Scalar, Signature};
 
+/// Why there is no function to call.
 #[derive(Debug)]
 pub enum Error {
     /// A value or variable was used outside the branch, loop or function in which it was made.
     OutOfScope,
+    /// The function was compiled from inside a branch or a loop, or after a panic in one.
+    Unfinished,
     Compiler(crate::compiler::Error),
     Memory(std::io::Error),
 }
@@ -47,6 +52,7 @@ impl std::fmt::Display for Error {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Error::OutOfScope => out.write_str("a value is used outside the branch, loop or function that made it"),
+            Error::Unfinished => out.write_str("a branch or loop is unfinished"),
             Error::Compiler(reason) => write!(out, "the compiler gave up: {reason}"),
             Error::Memory(error) => write!(out, "there is no memory for the code: {error}"),
         }

@@ -111,3 +111,38 @@ fn a_value_that_outlives_its_branch_or_function_is_refused() {
     assert!(matches!(build.compile(doubled), Err(Error::OutOfScope)));
     assert!(matches!(Builder::<Binary<i32>>::new().0.compile(x), Err(Error::OutOfScope)));
 }
+
+#[test]
+fn a_frame_of_several_pages_needs_no_vm() {
+    const VALUES: usize = 1200;
+    let (mut build, (cells,)) = Builder::<extern "C" fn(*mut i64)>::new();
+    let places: Vec<_> = (0..VALUES).map(|index| build.offset(cells, index as i64)).collect();
+    // SAFETY: the test passes that many cells.
+    unsafe {
+        let values: Vec<_> = places.iter().map(|&place| build.load(place)).collect();
+        places.iter().rev().zip(values).for_each(|(&place, value)| build.store(place, value));
+    }
+    let mut cells = Vec::from_iter(0..VALUES as i64);
+    build.compile(()).unwrap().load().unwrap().call(cells.as_mut_ptr());
+    assert!(cells.into_iter().eq((0..VALUES as i64).rev()));
+}
+
+#[test]
+fn a_builder_that_is_taken_out_of_its_branch_is_refused() {
+    let (mut build, (x, y)) = Builder::<Binary<i32>>::new();
+    let (is_less, mut taken) = (build.less(x, y), Builder::new().0);
+    let swap = || build.if_then(is_less, |build| std::mem::swap(build, &mut taken));
+    let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(swap)).unwrap_err();
+    assert!(panic.downcast_ref::<&str>().unwrap().contains("replaced its builder"));
+    assert!(matches!(taken.compile(x), Err(Error::Unfinished)));
+}
+
+#[test]
+fn a_loop_need_not_have_an_exit() {
+    let function = binary::<i32>(|build, x, y| {
+        let is_less = build.less(x, y);
+        build.if_then(is_less, |build| build.while_loop(|build| build.equal(1, 1), |_| {}));
+        x
+    });
+    assert_eq!(function.call(2, 1), 2);
+}

@@ -7,6 +7,8 @@ use crate::compiler::ir::NodeId;
 
 /// Generated code relies on what these traits say of a type, so no other crate may implement them.
 pub trait Sealed {}
+/// The same for tuples.
+pub trait Tuple {}
 
 /// What a [`Value`] can be: a [`Number`], a `*mut` pointer, or `()` for a result that is absent.
 pub trait Scalar: Sealed + Copy {
@@ -91,13 +93,13 @@ pub trait Signature: Sealed + Copy {
     type Result: Scalar;
 
     #[doc(hidden)]
-    fn declare(build: &mut Builder<Self>) -> Self::Parameters;
+    fn builder() -> (Builder<Self>, Self::Parameters);
     #[doc(hidden)]
     fn address(self) -> usize;
 }
 
 /// A tuple with an [`Operand`] for each parameter of `F`.
-pub trait Operands<F> {
+pub trait Operands<F>: Tuple {
     #[doc(hidden)]
     fn nodes<S: Signature>(self, build: &mut Builder<S>) -> Vec<NodeId>;
 }
@@ -110,15 +112,19 @@ macro_rules! signature {
             type Parameters = ($(Value<$type>,)*);
             type Result = R;
 
-            #[allow(unused_variables, clippy::unused_unit, reason = "there may be no parameter")]
-            fn declare(build: &mut Builder<Self>) -> Self::Parameters {
-                ($(build.parameter::<$type>(),)*)
+            #[allow(unused_mut, reason = "there may be no parameter")]
+            fn builder() -> (Builder<Self>, Self::Parameters) {
+                let mut build = Builder::without_parameters();
+                let parameters = ($(build.parameter::<$type>(),)*);
+                (build, parameters)
             }
 
             fn address(self) -> usize {
                 self as usize
             }
         }
+
+        impl<$($operand),*> Tuple for ($($operand,)*) {}
 
         impl<$($type: Scalar, $operand: Operand<$type>,)* R> Operands<extern "C" fn($($type),*) -> R> for ($($operand,)*) {
             #[allow(unused_variables, reason = "there may be no parameter")]
@@ -129,6 +135,7 @@ macro_rules! signature {
         }
 
         impl<$($type: Scalar,)* R: Scalar> Function<extern "C" fn($($type),*) -> R> {
+            /// Runs the code.
             pub fn call(&self, $($argument: $type),*) -> R {
                 // SAFETY: the code has this signature, and stays mapped while `self` is borrowed.
                 let entry = unsafe { std::mem::transmute::<*const u8, extern "C" fn($($type),*) -> R>(self.entry()) };
