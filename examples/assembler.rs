@@ -5,6 +5,9 @@
 //! ```
 
 use std::error::Error;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
 
 use jitvm::compiler::backend::assembler::{Alu, Assembler, Assembly, Condition, RAX, RCX, RDI, RDX, Width::Qword};
 use jitvm::compiler::dump;
@@ -34,17 +37,26 @@ fn load(code: &Assembly) -> Result<Function<extern "C" fn(i64) -> i64>, jitvm::s
     unsafe { Function::from_code(&code.bytes) }
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn run(object_file: Option<OsString>) -> Result<(), Box<dyn Error>> {
     let code = fibonacci();
     let function = load(&code)?;
     for n in [1, 2, 10, 90] {
-        println!("fibonacci({n}) = {}", function.call(n));
+        writeln!(io::stdout(), "fibonacci({n}) = {}", function.call(n))?;
     }
-    if let Some(path) = std::env::args_os().nth(1) {
-        std::fs::write(&path, dump::elf(&code.bytes, code.code_size, "fibonacci"))?;
-        println!("wrote {}", path.display());
+    if let Some(path) = object_file {
+        let written = std::fs::write(&path, dump::elf(&code.bytes, code.code_size, "fibonacci"));
+        written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+        writeln!(io::stdout(), "wrote {}", path.display())?;
     }
     Ok(())
+}
+
+fn main() -> ExitCode {
+    let outcome = match std::env::args_os().nth(1) {
+        Some(option) if option.as_encoded_bytes().starts_with(b"-") => Err("usage: assembler [OBJECT_FILE]".into()),
+        object_file => run(object_file),
+    };
+    outcome.inspect_err(|error| _ = writeln!(io::stderr(), "{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 #[test]

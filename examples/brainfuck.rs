@@ -12,7 +12,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
-use jitvm::standalone::{Builder, Compiled, Value, Variable};
+use jitvm::standalone::{Builder, Compiled, Condition, Value, Variable};
 
 const TAPE: i64 = 1 << 16;
 /// Translation recurses into loops.
@@ -108,6 +108,12 @@ enum Step {
     Loop(Vec<Step>),
 }
 
+impl Step {
+    fn is_straight(&self) -> bool {
+        matches!(self, Step::Change(..) | Step::Distribute(_))
+    }
+}
+
 fn steps(program: &Program, range: std::ops::Range<usize>) -> Vec<Step> {
     let (mut all, mut at) = (Vec::new(), range.start);
     while at < range.end {
@@ -168,6 +174,11 @@ fn touched_cells(steps: &[Step]) -> BTreeSet<i64> {
     cells
 }
 
+/// The first and the last, if that is another.
+fn outermost<'a>(mut cells: impl DoubleEndedIterator<Item = &'a i64>) -> impl Iterator<Item = i64> {
+    [cells.next(), cells.next_back()].map(Option::<&i64>::copied).into_iter().flatten()
+}
+
 /// Takes the tape and the console, and answers with 1 if it has run to its end.
 type Main = extern "C" fn(*mut u8, *mut ()) -> i32;
 
@@ -189,11 +200,9 @@ struct Translator {
 
 impl Translator {
     fn translate(&mut self, build: &mut Builder<Main>, steps: &[Step]) {
-        let is_straight = |step: &Step| matches!(step, Step::Change(..) | Step::Distribute(_));
-        for run in steps.chunk_by(|first, second| is_straight(first) && is_straight(second)) {
+        for run in steps.chunk_by(|first, second| first.is_straight() && second.is_straight()) {
             // Nothing in a run can be seen before it ends, so its two outermost cells are checked first.
-            let cells = touched_cells(run);
-            cells.first().into_iter().chain(cells.last()).for_each(|&cell| self.check(build, cell));
+            outermost(touched_cells(run).iter()).for_each(|cell| self.check(build, cell));
             run.iter().for_each(|step| self.step(build, step));
         }
     }
@@ -215,6 +224,9 @@ impl Translator {
                 build.if_rarely(has_failed, |build| build.leave(0));
                 self.store(build, 0, new);
             }
+            Step::Loop(body) if distance(body) != Some(0) && body.iter().all(Step::is_straight) && body.len() > 1 => {
+                self.repeat_peeled(build, body)
+            }
             Step::Loop(body) => self.repeat(build, body),
         }
     }
@@ -222,8 +234,8 @@ impl Translator {
     /// Needs no branch on the count: if that is zero, so is what the other cells get, even those in the margin.
     fn distribute(&mut self, build: &mut Builder<Main>, factors: &BTreeMap<i64, i32>) {
         let count = self.load(build, 0);
-        for cell in [factors.keys().next(), factors.keys().next_back()].into_iter().flatten() {
-            self.if_off_tape(build, *cell, |build| {
+        for cell in outermost(factors.keys()) {
+            self.if_off_tape(build, cell, |build| {
                 let is_zero = build.equal(count, 0);
                 build.if_then(!is_zero, |build| build.leave(0));
             });
@@ -238,26 +250,48 @@ impl Translator {
 
     /// The margin holds zeros, so a loop that wanders off the tape ends there, and is caught afterwards.
     fn repeat(&mut self, build: &mut Builder<Main>, body: &[Step]) {
-        let wanders = distance(body) != Some(0);
-        if wanders {
-            self.checked = self.offset..=self.offset;
-        }
+        let stride = distance(body);
+        self.wander(stride);
         let mut inside = self.clone();
         build.while_loop(
-            |build| {
-                let cell = self.load(build, 0);
-                !build.equal(cell, 0)
-            },
+            |build| self.is_set(build),
             |build| {
                 inside.translate(build, body);
                 build.update(self.index, Builder::add, inside.offset - self.offset);
             },
         );
-        if wanders {
+        if stride != Some(0) {
             let position = build.add(self.index, self.offset);
             let is_on_tape = build.unsigned_less(position, TAPE);
             build.if_rarely(!is_on_tape, |build| build.leave(0));
         }
+    }
+
+    /// With its first round apart, a loop that goes one way knows of more cells behind it, and checks fewer.
+    fn repeat_peeled(&mut self, build: &mut Builder<Main>, body: &[Step]) {
+        let (is_set, mut inside) = (self.is_set(build), self.clone());
+        build.if_then(is_set, |build| {
+            inside.translate(build, body);
+            inside.repeat(build, body);
+            build.update(self.index, Builder::add, inside.offset - self.offset);
+        });
+        self.wander(distance(body));
+    }
+
+    /// Forgets the checks that any number of such strides undo. Those of the end that they leave behind still hold.
+    fn wander(&mut self, stride: Option<i64>) {
+        let (start, end) = self.checked.clone().into_inner();
+        self.checked = match stride {
+            Some(0) => start..=end,
+            Some(1..) => start..=self.offset,
+            Some(_) => self.offset..=end,
+            None => self.offset..=self.offset,
+        };
+    }
+
+    fn is_set(&self, build: &mut Builder<Main>) -> Condition {
+        let cell = self.load(build, 0);
+        !build.equal(cell, 0)
     }
 
     fn check(&mut self, build: &mut Builder<Main>, cell: i64) {
@@ -316,7 +350,7 @@ fn run(program: &Program, console: &mut Console) -> Result<()> {
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let (engine, path): (fn(&Program, &mut Console) -> Result<()>, _) = match &arguments[..] {
-        [path] => (run, path),
+        [path] if !path.as_encoded_bytes().starts_with(b"-") => (run, path),
         [option, path] if option == "--interpret" => (interpret, path),
         [option, path] if option == "--assembly" => {
             (|program, console| Ok(console.output.write_all(compile(program)?.assembly().as_bytes())?), path)
@@ -330,7 +364,7 @@ fn main() -> ExitCode {
     let outcome =
         std::fs::read(path).map_err(Into::into).and_then(|source| engine(&Program::parse(&source)?, &mut console));
     outcome
-        .inspect_err(|error| eprintln!("{}: {error}", path.display()))
+        .inspect_err(|error| _ = writeln!(io::stderr(), "{}: {error}", path.display()))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
@@ -363,7 +397,11 @@ mod tests {
         let error = |source| outcome(source, b"").1;
         assert_eq!(error("+\n [[]").unwrap(), "2:2: this [ has no ]");
         assert_eq!(error("[]]").unwrap(), "1:3: this ] has no [");
-        assert!(["<+", "+[>+]", "+[-<+>]"].iter().all(|source| error(source).unwrap() == OFF_THE_TAPE));
+        assert!(
+            ["<+", "+[>+]", "+[-<+>]", "+[>+[->+<]>]", "+>+>+[[-<<<+>>>]+<]"]
+                .iter()
+                .all(|source| error(source).unwrap() == OFF_THE_TAPE)
+        );
         assert_eq!([error("<>+"), error("[-<+>]")], [None, None]);
     }
 
@@ -371,6 +409,7 @@ mod tests {
     fn random_commands(random: &mut fastrand::Rng, depth: u32) -> String {
         let pieces =
             ["+", "+++", "-", ">", ">>", "<", ".", ",", "[-]", "[->++<]", "[+<->>+++<]", "[<]", "[-<<]", "[>]"];
+        let pieces = [&pieces[..], &["[>[->>+<<]<<]", "[-<[-<<+>>]>>]"]].concat();
         let piece = |_| match random.u8(..8) {
             0 if depth > 0 => format!("[{}[-]]", random_commands(random, depth - 1)),
             _ => pieces[random.usize(..pieces.len())].into(),

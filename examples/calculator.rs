@@ -4,8 +4,9 @@
 //! cargo run --example calculator
 //! ```
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufRead, IsTerminal, Write};
 use std::iter::Peekable;
+use std::process::ExitCode;
 
 use jitvm::standalone::{Builder, Compiled, Value};
 
@@ -108,7 +109,12 @@ fn is_name(text: &str) -> bool {
 fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         text = text.trim_start();
-        let word = text.find(|letter: char| !letter.is_alphanumeric() && !"._".contains(letter)).unwrap_or(text.len());
+        let is_number = text.starts_with(|letter: char| letter.is_ascii_digit() || letter == '.');
+        let goes_on = |(at, letter): &(usize, char)| match letter {
+            '+' | '-' => is_number && text[..*at].ends_with(['e', 'E']),
+            _ => letter.is_alphanumeric() || "._".contains(*letter),
+        };
+        let word = text.char_indices().find(|next| !goes_on(next)).map_or(text.len(), |(at, _)| at);
         let token;
         (token, text) = text.split_at(word.max(text.chars().next()?.len_utf8()));
         Some(token)
@@ -204,21 +210,26 @@ impl Calculator {
     }
 }
 
-fn main() -> Result<()> {
+fn converse() -> io::Result<()> {
     let mut calculator = Calculator::default();
     let prompt = || io::stdin().is_terminal().then(|| write!(io::stderr(), "> ")).transpose();
     prompt()?;
-    for line in io::stdin().lines() {
-        match line?.trim() {
+    for line in io::stdin().lock().split(b'\n') {
+        match String::from_utf8_lossy(&line?).trim() {
             "" => {}
             line => match calculator.answer(line) {
                 Ok(answer) => writeln!(io::stdout(), "{}", answer.trim_end())?,
-                Err(error) => eprintln!("error: {error}"),
+                Err(error) => writeln!(io::stderr(), "error: {error}")?,
             },
         }
         prompt()?;
     }
     Ok(())
+}
+
+fn main() -> ExitCode {
+    let outcome = converse().inspect_err(|error| _ = writeln!(io::stderr(), "error: {error}"));
+    outcome.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 #[test]
@@ -231,6 +242,7 @@ fn both_modes_give_the_same_answers() {
         let errors =
             ["z has no value yet", "a ) is missing", "2 is not expected here", "an operand is missing at the end"];
         assert_eq!(lines.map(&mut answer)[..], [["14", "9", "12.5", "inf"], errors].concat());
+        assert_eq!(answer("25e-1-1E+1"), "-7.5");
         assert_eq!(answer(":asm (x + y) * (x + y)").matches("addsd").count(), 1);
     }
 }
