@@ -1,27 +1,34 @@
 //! What is kept of one compilation.
 
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::bytecode::Profile;
 use super::graphs::{Graphs, Position, number};
 use super::sampler::{self, Tier};
-use super::{Report, milliseconds};
+use super::{Report, is_own, milliseconds};
 use crate::classfile::bytecode::Bci;
-use crate::compiler::PhaseReport;
 use crate::compiler::backend::{Generated, Part, listing};
 use crate::compiler::dump::note_text;
 use crate::compiler::host::MethodId;
 use crate::compiler::ir::Graph;
 use crate::compiler::remarks::{self, Verdict};
+use crate::compiler::{PhaseReport, code};
 use crate::runtime::MethodRef;
+
+/// How many economy compilations are recorded of the user's methods, and how many of the JDK's. A large program has
+/// thousands, which show no optimization and take longer to record than to make.
+const MOST_ECONOMY: u32 = 50;
 
 #[derive(Default)]
 pub(super) struct Compilation {
     pub id: u32,
     /// Whether the user has named its method in an option.
     pub is_requested: bool,
-    /// All that its decisions name.
+    /// The compiled one, then those of the other scopes, then the callees.
     pub methods: Vec<MethodRef>,
     pub decisions: Decisions,
     pub code: Code,
@@ -96,11 +103,15 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// `None` unless a page is being made.
-    pub fn new(id: u32, is_requested: bool) -> Option<Recorder> {
+    /// `None` unless a page is being made, and is to have more of this compilation than its times and samples.
+    pub fn new(id: u32, method: MethodRef, tier: code::Tier, is_requested: bool) -> Option<Recorder> {
+        static ECONOMY_COMPILATIONS: [AtomicU32; 2] = [const { AtomicU32::new(0) }; _];
         let report = super::for_page()?;
         sampler::dedicate_thread(Tier::Compiler);
-        Some(Recorder { report, compilation: Compilation { id, is_requested, ..Compilation::default() } })
+        let is_early = || ECONOMY_COMPILATIONS[usize::from(is_own(method))].fetch_add(1, Relaxed) < MOST_ECONOMY;
+        let begin = || Compilation { id, is_requested, methods: vec![method], ..Compilation::default() };
+        (tier == code::Tier::Optimizing || is_requested || is_early())
+            .then(|| Recorder { report, compilation: begin() })
     }
 
     pub fn after_phase(&mut self, phase: &PhaseReport) {
@@ -123,8 +134,8 @@ impl Recorder {
 
     pub fn finish(mut self, method_of: fn(MethodId) -> MethodRef) {
         let Decisions { scopes, inlining, .. } = &self.compilation.decisions;
-        let named = scopes.iter().map(|scope| scope.method).chain(inlining.iter().map(|call| call.callee));
-        self.compilation.methods = named.map(method_of).collect();
+        let named = scopes.iter().skip(1).map(|scope| scope.method).chain(inlining.iter().map(|call| call.callee));
+        self.compilation.methods.extend(named.map(method_of));
         self.report.compilations.lock().push(self.compilation);
     }
 }

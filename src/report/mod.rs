@@ -15,7 +15,7 @@ mod sources;
 mod timeline;
 
 use std::fs::File;
-use std::io::{self, LineWriter, Write};
+use std::io::{self, LineWriter};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
@@ -28,6 +28,9 @@ pub use sampler::Locate;
 
 use compilation::Compilation;
 use recording::Recording;
+
+use crate::runtime::MethodRef;
+use crate::runtime::exceptions::warn;
 
 /// How often the recording's own thread takes in what has arrived.
 const PERIOD: Duration = Duration::from_millis(20);
@@ -105,10 +108,10 @@ pub fn finish() {
     let Some((mut recording, file)) = guard.take() else { return };
     while report.step(&mut recording) {}
     let written = page::write(file, &recording.finish(&report.options.title, duration, cpu));
-    let _ = match written {
-        Ok(()) => writeln!(io::stderr(), "jitvm: wrote {}", path.display()),
-        Err(cause) => writeln!(io::stderr(), "jitvm: {}", Error { file: path.clone(), cause }),
-    };
+    match written {
+        Ok(()) => warn(format_args!("wrote {}", path.display())),
+        Err(cause) => warn(format_args!("{}", Error { file: path.clone(), cause })),
+    }
 }
 
 /// The report, if it makes a page.
@@ -125,7 +128,7 @@ impl Report {
         if let Some((file, path)) = log.as_mut().zip(self.options.json_log.as_ref())
             && let Err(cause) = event.write_line(time, file)
         {
-            let _ = writeln!(io::stderr(), "jitvm: {}", Error { file: path.clone(), cause });
+            warn(format_args!("{}", Error { file: path.clone(), cause }));
             *log = None;
         }
         if self.options.page.is_some() {
@@ -148,15 +151,22 @@ impl Report {
         }
     }
 
-    /// Takes in the events, the samples and one compilation, and answers whether there was one. Its start is then
-    /// among the events that have been taken in.
+    /// Takes in the events, the samples and one compilation, and answers whether there was one. The events are
+    /// fetched last, so that they hold the start of each compilation that the others name.
     fn step(&self, recording: &mut Recording) -> bool {
         let compilation = self.compilations.lock().pop();
+        let samples = Vec::from_iter(std::iter::from_fn(sampler::next_sample));
         let events = std::mem::take(&mut *self.events.lock());
         events.into_iter().for_each(|(time, event)| recording.add_event(time, event));
-        sampler::drain(|sample| recording.add_sample(sample));
+        samples.into_iter().for_each(|sample| recording.add_sample(sample));
         compilation.map(|compilation| recording.add_compilation(compilation)).is_some()
     }
+}
+
+/// Whether a method is the user's, and not the JDK's.
+fn is_own(method: MethodRef) -> bool {
+    let class = method.holder();
+    !class.is_trusted() && !["java/", "jdk/", "sun/"].iter().any(|root| class.name.starts_with(root.as_bytes()))
 }
 
 /// The unit of all times in the log and the page.

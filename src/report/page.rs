@@ -13,8 +13,8 @@ const STYLES: &[(&str, &str)] = &embed!["page.css" "run.css" "compilation.css" "
 const MODULES: &[(&str, &str)] = &embed![
     "assembly-pane.js" "block-diagram.js" "bytecode-pane.js" "compilation-view.js" "compilation.js" "data.js"
     "decisions-pane.js" "deoptimizations.js" "dom.js" "drawing.js" "format.js" "graph-canvas.js" "graph-pane.js"
-    "history.js" "inspector.js" "layout.js" "main.js" "method-table.js" "node-diagram.js" "rows.js" "run-view.js"
-    "source-pane.js" "table.js" "timeline.js" "viewport.js"
+    "history.js" "inspector.js" "layout.js" "main.js" "method-table.js" "missed.js" "node-diagram.js" "rows.js"
+    "run-view.js" "source-pane.js" "table.js" "timeline.js" "viewport.js"
 ];
 const WORKER: &str = concat!(
     "/*\n",

@@ -12,7 +12,7 @@ use super::compilation::{Compilation, Owners};
 use super::sampler::{Sample, Tier};
 use super::sources::{self, Sources};
 use super::timeline::Timeline;
-use super::{Event, Frame, Options, bytecode, milliseconds};
+use super::{Event, Frame, Options, bytecode, is_own, milliseconds};
 use crate::classfile::bytecode::Bci;
 use crate::compiler::code;
 use crate::runtime::{MethodRef, arena, text};
@@ -107,7 +107,7 @@ impl Recording {
         match event {
             Event::ClassLoaded { .. } => {}
             Event::CompilationStarted { compilation: id, method, osr, tier } => {
-                let method = self.list(method.0);
+                let method = self.method(method.0).id;
                 self.compilations.insert(id, Summary { id, method, osr, tier, start: now, ..Summary::default() });
             }
             Event::CompilationInstalled { compilation, code_size } => {
@@ -141,6 +141,7 @@ impl Recording {
     pub fn add_compilation(&mut self, compilation: Compilation) {
         let Compilation { id, is_requested, methods, decisions, code } = compilation;
         let (compiled, called) = methods.split_at(decisions.scopes.len());
+        self.list(methods[0]);
         let mut inlined: Vec<u32> = compiled.iter().skip(1).map(|method| self.list(method)).collect();
         inlined.sort_unstable();
         inlined.dedup();
@@ -168,14 +169,12 @@ impl Recording {
 
     fn method(&mut self, method: MethodRef) -> &mut Method {
         let class = method.holder();
-        let is_jdk =
-            || class.is_trusted() || ["java/", "jdk/", "sun/"].iter().any(|root| text(class.name).starts_with(root));
         self.methods.entry(method.id()).or_insert_with(|| Method {
             id: method.id(),
             class: class.to_string(),
             name: text(method.name).into(),
             descriptor: text(method.descriptor).into(),
-            is_own: !is_jdk(),
+            is_own: is_own(method),
             is_native: method.code.is_empty(),
             file: sources::file_of(class),
             samples: 0,

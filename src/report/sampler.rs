@@ -98,16 +98,14 @@ fn set_timer(microseconds: i64) -> libc::c_int {
     }
 }
 
-/// Hands over the samples that have been taken since the last call. One thread at a time may call it.
-pub fn drain(mut take: impl FnMut(Sample)) {
-    loop {
-        let entry = &RING[READ.load(Relaxed) % RING.len()];
-        let word = entry.time_and_tier.swap(0, Acquire);
-        let Some(tier) = (word as u8).checked_sub(1).and_then(Tier::from_repr) else { return };
-        let (subject, offset) = (entry.subject.load(Relaxed), entry.offset.load(Relaxed));
-        take(Sample { time: Duration::from_micros(word >> 8), tier, subject, offset });
-        READ.fetch_add(1, Relaxed);
-    }
+/// Hands over the oldest sample that is left. One thread at a time may call it.
+pub fn next_sample() -> Option<Sample> {
+    let entry = &RING[READ.load(Relaxed) % RING.len()];
+    let word = entry.time_and_tier.swap(0, Acquire);
+    let tier = Tier::from_repr((word as u8).checked_sub(1)?)?;
+    let (subject, offset) = (entry.subject.load(Relaxed), entry.offset.load(Relaxed));
+    READ.fetch_add(1, Relaxed);
+    Some(Sample { time: Duration::from_micros(word >> 8), tier, subject, offset })
 }
 
 extern "C" fn handle(_: libc::c_int, _: *const libc::siginfo_t, context: &libc::ucontext_t) {

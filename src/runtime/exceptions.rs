@@ -59,9 +59,14 @@ const MAX_TRACE_DEPTH: usize = 1024;
 /// Beside a bytecode index in a backtrace: the frame above has been left out.
 const CALLS_HIDDEN: u32 = 1 << Bci::BITS;
 
+/// Tells the user. Unlike `eprintln!`, it does not panic if standard error is closed or full.
+pub fn warn(message: std::fmt::Arguments) {
+    _ = std::io::Write::write_all(&mut std::io::stderr(), format!("jitvm: {message}\n").as_bytes());
+}
+
 /// Ends the process, for a failure that no Java exception can report.
 pub fn fatal(message: std::fmt::Arguments) -> ! {
-    eprintln!("jitvm: {message}");
+    warn(message);
     std::process::exit(1)
 }
 

@@ -140,11 +140,33 @@ fn the_page_is_written_on_every_way_out() {
         let run = chunk(&page, "run").unwrap();
         let samples =
             |summary: &&Value| summary["samples"].as_object().unwrap().values().filter_map(Value::as_u64).sum::<u64>();
+        let slices = run["timeline"]["slices"].as_array().unwrap();
+        let in_compiled_code: u64 = slices.iter().filter_map(|slice| slice["samples"][0].as_u64()).sum();
+        let placed: u64 = run["compilations"].as_array().unwrap().iter().map(|summary| samples(&summary)).sum();
+        assert!(placed >= in_compiled_code, "{way}: only {placed} of {in_compiled_code} samples have a compilation");
         let hottest = run["compilations"].as_array().unwrap().iter().max_by_key(samples).unwrap();
         let method =
             run["methods"].as_array().unwrap().iter().find(|method| method["id"] == hottest["method"]).unwrap();
         assert_eq!((&method["name"], &method["is_own"]), (&json!("main"), &json!(true)), "{way}");
     }
+}
+
+#[test]
+fn of_much_economy_code_only_the_first_is_recorded() {
+    let methods: String = (0..80).map(|n| format!("static int m{n}(int x) {{ return x > {n} ? x : 0; }}")).collect();
+    let calls: String = (0..80).map(|n| format!("m{n}(i);")).collect();
+    let main = format!("public static void main(String[] a) {{ for (int i = 0; i < 300; i++) {{ {calls} }} }}");
+    let (program, folder) =
+        (Program::from_source("Many", &format!("class Many {{ {methods} {main} }}")), tempfile::tempdir().unwrap());
+    let (page, options) = (folder.path().join("page"), ["-Xbatch", "-XX:Tier3InvocationThreshold=100", "--report"]);
+    assert!(run(jitvm().args(options).arg(&page).args(program.command_line())).status.success());
+    let run = chunk(&page, "run").unwrap();
+    let methods = run["methods"].as_array().unwrap();
+    let is_own = |id: &Value| methods.iter().any(|method| method["id"] == *id && method["is_own"] == true);
+    let own = run["compilations"].as_array().unwrap().iter().filter(|one| is_own(&one["method"]));
+    let economy = own.filter(|one| one["tier"] == "economy");
+    let has_code: Vec<_> = economy.map(|one| chunk(&page, &format!("code/{}", one["id"])).is_some()).collect();
+    assert!(has_code.len() >= 80 && has_code[..50] == [true; 50] && !has_code[50..].contains(&true), "{has_code:?}");
 }
 
 #[test]
@@ -168,6 +190,15 @@ fn the_log_has_one_event_a_line() {
     assert_eq!(deoptimized["reason"], "Unreached");
     assert_eq!(deoptimized["at"], json!({"method": "Shop::taxed(II)I", "bci": 1, "line": 12}));
     assert_eq!(deoptimized["frames"].as_array().unwrap().last().unwrap()["method"], method);
+}
+
+#[test]
+fn a_remark_stays_on_one_line() {
+    let remarks = run_shop(&shop(&[("Shop.java", "S\x1b\np.java")]), &["--explain=Shop::*"]).stderr;
+    assert!(
+        remarks.lines().count() > 1 && remarks.lines().all(|line| line.starts_with(r"S\u{1b}\np.java:")),
+        "{remarks}"
+    );
 }
 
 #[test]

@@ -63,6 +63,14 @@ async function theRunListsMethodsAndDeoptimizations() {
   await appears('#source [data-line="12"][data-glow="picked"]');
 }
 
+async function aMissedOptimizationLeadsToItsLine() {
+  await page.keyboard.press("r");
+  const row = page.locator(".missed-optimizations tr", { hasText: "is not vectorized" }).first();
+  await row.getByText("for (int price : prices)").waitFor();
+  await row.locator("a").first().click();
+  await appears('#source [data-line="5"][data-glow="picked"]');
+}
+
 async function thePanesAreLinked() {
   await open("&lt");
   assert.equal(await page.locator('[data-glow="lit"], [data-glow="picked"]').count(), 0);
@@ -121,6 +129,7 @@ async function aLargeGraphCanBeSearchedAndFocused() {
 try {
   await page.goto(address);
   await theRunListsMethodsAndDeoptimizations();
+  await aMissedOptimizationLeadsToItsLine();
   await thePanesAreLinked();
   await theUsersTextStaysText();
   await steppingMarksChangesAndMovesNothing();

@@ -65,7 +65,7 @@ impl Watcher {
             prints_ir: options.print_ir.iter().any(selects),
             prints_assembly: options.print_assembly || options.patterns(Action::Print).any(selects),
             folder: options.dump_graphs.iter().any(selects).then(|| Folder::new(options, *task)),
-            recorder: Recorder::new(task.id, is_requested(options, task.method)),
+            recorder: Recorder::new(task.id, task.method, task.tier, is_requested(options, task.method)),
             phases: Vec::new(),
         }
     }

@@ -2,6 +2,7 @@
 
 /** @import { Compilation } from "report/compilation.js" */
 /** @import { Instruction } from "report/types.js" */
+import { known } from "report/data.js";
 import { h, keyButton, notice, span } from "report/dom.js";
 import { plural, visible } from "report/format.js";
 import { heat, Rows } from "report/rows.js";
@@ -12,6 +13,8 @@ export function assemblyPane(compilation) {
   if (!code?.listing.length)
     return { body: notice(code || summary.failure ? "No code was generated." : "Left out with the graphs.") };
   const rows = new Rows("Assembly");
+  /** @type {Map<Instruction, HTMLElement>} */
+  const elements = new Map();
   /** @param {Instruction} instruction */
   const pick = ({ position, node, offset }) => compilation.selectAt(position, { node, offset });
 
@@ -31,6 +34,7 @@ export function assemblyPane(compilation) {
           comment !== null && span("comment", `  ; ${visible(comment)}`),
         ),
       );
+      elements.set(instruction, element);
       const glow = () => {
         const { selection } = compilation;
         return compilation.glow(
@@ -42,9 +46,15 @@ export function assemblyPane(compilation) {
       return label === null ? [row] : [{ element: h("div", { class: "label" }, label) }, row];
     }),
   );
-  compilation.watch(() => rows.refresh());
 
   const hottest = code.listing.reduce((a, b) => (samplesOf(b) > samplesOf(a) ? b : a));
+  let isFresh = true;
+  compilation.watch(() => {
+    // The listing opens where the time went, unless a selection lies elsewhere.
+    if (isFresh && samplesOf(hottest) > 0) rows.reveal(known(elements, hottest));
+    isFresh = false;
+    rows.refresh();
+  });
   const jump =
     samplesOf(hottest) > 0 &&
     keyButton("Hottest", "Select the instruction with the most samples", "h", () => pick(hottest));

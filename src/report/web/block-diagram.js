@@ -236,7 +236,7 @@ function loopFrames(flow, drawn) {
       "g",
       { class: "loop" },
       svg("rect", { ...frame, rx: 8 }),
-      svg("text", { x: x + PADDING, y: y + LINE }, `loop · ${short(iterations)} turns`),
+      svg("text", { x: x + PADDING, y: y + LINE }, `loop · ${short(iterations)} rounds`),
     );
   });
   return innermostFirst.reverse();

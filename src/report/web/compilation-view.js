@@ -85,6 +85,8 @@ function splitter(isVertical) {
 export async function compilationView(summary, query) {
   const compilation = await Compilation.load(summary);
   const site = deoptimizationsOf.get(summary.id)?.[Number(query.get("deoptimization") ?? -1)];
+  const remark = compilation.decisions.remarks[Number(query.get("remark") ?? -1)];
+  const at = site ? compilation.failureAt(site) : remark && compilation.ownPositionOf(remark.frames);
   const inlinings = compilation.decisions.scopes.flatMap(({ method }, scope) =>
     `${method}` === query.get("inlined") ? scope : [],
   );
@@ -107,12 +109,10 @@ export async function compilationView(summary, query) {
       { class: "column right" },
       pane("Assembly", "4", assemblyPane(compilation)),
       splitter(true),
-      pane("Decisions", "5", decisionsPane(compilation, site !== undefined)),
+      pane("Decisions", "5", decisionsPane(compilation, site ? "Deopts" : remark ? "Remarks" : "Inlining")),
     ),
   );
   // The panes scroll to the selection, so they must be on the page first.
-  requestAnimationFrame(() =>
-    site ? compilation.selectAt(compilation.failureAt(site)) : compilation.select({ scope }),
-  );
+  requestAnimationFrame(() => (at ? compilation.selectAt(at) : compilation.select({ scope })));
   return h("div", { class: "compilation" }, heading(compilation), panes);
 }

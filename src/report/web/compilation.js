@@ -1,7 +1,7 @@
 // One compilation and what is selected in it. The panes are linked through this alone.
 
 /** @import { Bytecode, Decisions, Deoptimization, Instruction, Position, Summary } from "report/types.js" */
-import { loadBytecode, loadCode, loadDecisions, methodOf, samplesIn } from "report/data.js";
+import { loadBytecode, loadCode, loadDecisions, methodOf, samplesIn, sum } from "report/data.js";
 
 /**
  * A scope is the compiled method, or one inlining of a method. The source and the bytecode show that of the selection.
@@ -90,6 +90,12 @@ export class Compilation {
   /** @type {(scope: number, bci?: number) => number} */
   samplesAt = (scope, bci) => this.#samples.get(bci === undefined ? `${scope}` : `${scope}:${bci}`) ?? 0;
 
+  /** @param {number} scope @param {number | null} line */
+  samplesOnLine(scope, line) {
+    const instructions = this.bytecode.get(this.methodIn(scope).id) ?? [];
+    return sum(instructions.map((one) => (one.line === line ? this.samplesAt(scope, one.bci) : 0)));
+  }
+
   /** The position that a stack of frames stands for, the innermost first. @param {{method: number, bci: number}[]} frames */
   positionOf(frames) {
     const [outermost, ...inner] = [...frames].reverse();
@@ -102,6 +108,11 @@ export class Compilation {
       at = { scope, bci };
     }
     return at;
+  }
+
+  /** The innermost of those places that is in the user's code, if any is. @param {{method: number, bci: number}[]} frames */
+  ownPositionOf(frames) {
+    return this.chain(this.positionOf(frames)).find(({ scope }) => this.methodIn(scope).is_own);
   }
 
   /** Of the inlinings of the method that failed, the nearest to where the interpreter took over. @param {Deoptimization} site */

@@ -66,9 +66,9 @@ const deoptimizationRows = (compilation) =>
 
 /**
  * @param {Compilation} compilation
- * @param {boolean} startsWithDeoptimizations
+ * @param {"Inlining" | "Remarks" | "Deopts"} firstTab
  */
-export function decisionsPane(compilation, startsWithDeoptimizations) {
+export function decisionsPane(compilation, firstTab) {
   const rows = new Rows("Decisions");
   const isRecorded = compilation.decisions.phases.length > 0;
   const tabs = [
@@ -98,7 +98,7 @@ export function decisionsPane(compilation, startsWithDeoptimizations) {
     );
     rows.refresh();
   }
-  open(startsWithDeoptimizations ? 2 : 0);
+  open(tabs.findIndex(({ name }) => name === firstTab));
   compilation.watch(() => rows.refresh());
   return { tools: h("div", { class: "tabs", role: "tablist" }, buttons), body: rows.element };
 }

@@ -1,9 +1,9 @@
 // The run's deoptimizations, each with its source line and cause.
 
 /** @import { Deoptimization } from "report/types.js" */
-import { deoptimizationsOf, groupBy, known, loadSource, methodOf, run, sum, summaries } from "report/data.js";
-import { fill, h, notice, span } from "report/dom.js";
-import { chip, count, place, shortName, time } from "report/format.js";
+import { deoptimizationsOf, groupBy, known, methodOf, run, sum, summaries } from "report/data.js";
+import { h, notice, span } from "report/dom.js";
+import { chip, count, place, shortName, sourceLine, time } from "report/format.js";
 import { table } from "report/table.js";
 
 const FIRST_ROWS = 12;
@@ -20,9 +20,7 @@ export function whereIs({ at: { method, line, bci } }) {
 
 /** @param {Deoptimization[]} sites Those of one instruction and cause, in any compilation. */
 function cells(sites) {
-  const { method, line } = sites[0].at;
-  const text = h("code", { class: "faint" });
-  loadSource(methodOf(method)).then((lines) => fill(text, lines?.[(line ?? 0) - 1]?.trim()));
+  const text = sourceLine(methodOf(sites[0].at.method), sites[0].at.line);
   const compilations = [...new Set(sites.map((site) => known(summaries, site.compilation)))];
   const hidden = compilations.length - MOST_CHIPS;
   return [

@@ -1,7 +1,8 @@
 // Numbers and names as the page writes them.
 
 /** @import { Method, Summary } from "report/types.js" */
-import { h, span } from "report/dom.js";
+import { loadSource } from "report/data.js";
+import { fill, h, span } from "report/dom.js";
 
 /** @param {number} number */
 export const count = (number) => Math.round(number).toLocaleString("en");
@@ -68,6 +69,13 @@ export function fullName(method) {
 /** @type {(method: Method, line: number | null, bci: number) => string} */
 export const place = (method, line, bci) =>
   line === null || method.file === null ? `bytecode ${bci}` : `${visible(method.file.replace(/.*\//s, ""))}:${line}`;
+
+/** The text of a line, once it is unpacked. @type {(method: Method, line: number | null) => HTMLElement} */
+export function sourceLine(method, line) {
+  const element = h("code", { class: "faint" });
+  loadSource(method).then((lines) => fill(element, lines?.[(line ?? 0) - 1]?.trim()));
+  return element;
+}
 
 /** @param {Summary} summary */
 export function fate(summary) {

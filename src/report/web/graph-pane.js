@@ -105,7 +105,9 @@ function searchBox(canvas) {
 export function graphPane(compilation) {
   if (!compilation.code)
     return {
-      body: notice("The graphs were left out to keep this report small. To keep them, name the method with --explain."),
+      body: notice(
+        "The graphs were left out to keep this report small and cheap. To keep them, name the method with --explain.",
+      ),
     };
   const snapshots = snapshotsOf(compilation.code.graphs);
   if (snapshots.length === 0) return { body: notice("The compiler gave up before it had a graph.") };

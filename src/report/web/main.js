@@ -1,4 +1,5 @@
-// Shows the run, or the compilation that the address names: #ID, #ID?deoptimization=N or #ID?inlined=METHOD.
+// Shows the run, or the compilation that the address names: #ID, or that with ?deoptimization=N, ?remark=N or
+// ?inlined=METHOD.
 
 import { compilationView } from "report/compilation-view.js";
 import { run, summaries } from "report/data.js";

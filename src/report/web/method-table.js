@@ -36,8 +36,11 @@ const entries = run.methods
   .filter((entry) => entry.samples + entry.compilations.length + entry.hosts.length > 0)
   .sort((a, b) => b.samples - a.samples || b.compilations.length - a.compilations.length || (a.key < b.key ? -1 : 1));
 
-/** The one that ran the most, or else the last. @param {Summary[]} compilations */
-const hottest = (compilations) => compilations.reduce((a, b) => (samplesIn(a) > samplesIn(b) ? a : b));
+/** The one that ran the most, or else the last; an optimized one if there is any. @param {Summary[]} compilations */
+function hottest(compilations) {
+  const optimized = compilations.filter((summary) => summary.tier === "optimizing");
+  return (optimized.length ? optimized : compilations).reduce((a, b) => (samplesIn(a) > samplesIn(b) ? a : b));
+}
 
 /** @param {Summary[]} compilations */
 function chips(compilations) {

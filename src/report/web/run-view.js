@@ -5,6 +5,7 @@ import { deoptimizationTable } from "report/deoptimizations.js";
 import { h, notice, span } from "report/dom.js";
 import { bytes, count, percent, plural, time } from "report/format.js";
 import { methodTable } from "report/method-table.js";
+import { missedTable } from "report/missed.js";
 import { timeline } from "report/timeline.js";
 
 /** @type {(name: string, value: string, detail: string) => HTMLElement} */
@@ -64,6 +65,7 @@ export function runView() {
       "Yours first. Inlined code counts for both caller and callee, and is the pale part of the callee's bar.",
       methodTable(),
     ),
+    section("Missed optimizations", "In your code, the hottest first, and why", missedTable()),
     section("Deoptimizations", "Where compiled code went back to the interpreter, and why", deoptimizationTable()),
   );
 }

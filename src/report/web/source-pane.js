@@ -2,7 +2,7 @@
 
 /** @import { Compilation } from "report/compilation.js" */
 /** @import { Row } from "report/rows.js" */
-import { deoptimizationsOf, groupBy, loadSource, sum } from "report/data.js";
+import { deoptimizationsOf, groupBy, loadSource } from "report/data.js";
 import { fill, h, notice, span } from "report/dom.js";
 import { shortName, times, visible } from "report/format.js";
 import { heat, Rows } from "report/rows.js";
@@ -59,6 +59,7 @@ function rowsOf(compilation, scope, source) {
   const method = compilation.methodIn(scope);
   const instructions = groupBy(compilation.bytecode.get(method.id) ?? [], (instruction) => instruction.line ?? 0);
   const withCode = [...instructions.keys()].filter(Boolean).sort((a, b) => a - b);
+  if (instructions.size === 0) return [{ element: notice("Left out with the graphs.") }];
   if (withCode.length === 0)
     return [{ element: notice("This method has no line numbers: it is generated, or was compiled with -g:none.") }];
 
@@ -82,7 +83,7 @@ function rowsOf(compilation, scope, source) {
   };
 
   const rows = lines.flatMap((line) => {
-    const samples = sum((instructions.get(line) ?? []).map(({ bci }) => compilation.samplesAt(scope, bci)));
+    const samples = compilation.samplesOnLine(scope, line);
     const content = text[line - first]?.slice(indent) ?? "";
     const style = `--indent: ${Math.max(content.search(/\S/), 0)}`;
     const code = h("span", { class: "text", style }, coloured(content), callees.get(line)?.map(stepInto));
