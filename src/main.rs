@@ -37,6 +37,6 @@ fn before_exit() {
 }
 
 fn fail(error: cli::Error) -> ExitCode {
-    eprintln!("{error}");
+    _ = writeln!(io::stderr(), "{error}");
     ExitCode::FAILURE
 }

@@ -105,6 +105,6 @@ pub fn exit(status: i32) -> ! {
 
 /// Ends the process because the program cannot be run.
 pub(super) fn refuse(cause: impl Display, remedy: impl Display) -> ! {
-    eprintln!("Error: {cause}.\n{remedy}");
+    _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("Error: {cause}.\n{remedy}\n"));
     exit(1)
 }

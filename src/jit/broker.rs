@@ -16,7 +16,7 @@ use crate::compiler::code::{OsrEntry, Request, Tier};
 use crate::compiler::host::MethodId;
 use crate::interpreter::profile;
 use crate::report::{self, Event};
-use crate::runtime::exceptions::fatal;
+use crate::runtime::exceptions::{fatal, warn};
 use crate::runtime::unloading::{Census, is_unloaded};
 use crate::runtime::{MethodRef, Root, Thread, threads};
 
@@ -291,7 +291,7 @@ fn compile_and_install(thread: &Thread, task: Task, watcher: &mut Watcher) -> Ou
             if options.verify_ir {
                 fatal(format_args!("cannot compile {task}: {error}"));
             }
-            eprintln!("jitvm: cannot compile {task}, which will run more slowly: {error}");
+            warn(format_args!("cannot compile {task}, which will run more slowly: {error}"));
         }
         Failure::Permanent(error.to_string())
     });

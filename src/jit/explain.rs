@@ -1,7 +1,7 @@
 //! `--explain`: the compiler's remarks and the failed speculations, by source line, printed at exit.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -11,6 +11,7 @@ use super::broker::Task;
 use super::host::method_of;
 use crate::classfile::bytecode::Bci;
 use crate::compiler::code::DeoptReason;
+use crate::compiler::dump::printable;
 use crate::compiler::remarks::{Remark, Verdict};
 use crate::interpreter::profile::Event;
 use crate::runtime::{MethodRef, text};
@@ -65,22 +66,14 @@ impl Explanation {
             add(positions, "deoptimized", format!("{times}: {}", cause(event)));
         }
         for &(method, count) in records.compilations.values().filter(|compiled| compiled.1 >= MANY_COMPILATIONS) {
-            add(
-                &[(method, 0)],
-                "compiled",
-                format!("{method}, {count} times in all, for its loops and after each deoptimization"),
-            );
+            add(&[(method, 0)], "compiled", format!("{method}, {count} times in all"));
         }
         // What holds for a method itself need not be said again for each place where it is inlined.
         let mut lines = Vec::from_iter(lines);
         lines.dedup_by(|line, first| {
             first.inlined_into.is_none() && Line { inlined_into: None, ..line.clone() } == *first
         });
-        lines.iter().fold(String::new(), |mut out, Line { file, number, label, text, inlined_into }| {
-            let place = inlined_into.as_ref().map_or(String::new(), |caller| format!(" [where inlined into {caller}]"));
-            let _ = writeln!(out, "{file}:{number}: {label}: {text}{place}");
-            out
-        })
+        lines.iter().map(|line| printable(&line.to_string()) + "\n").collect()
     }
 }
 
@@ -92,6 +85,14 @@ struct Line {
     text: String,
     /// The compiled method, if that is another one.
     inlined_into: Option<String>,
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Line { file, number, label, text, inlined_into } = self;
+        write!(out, "{file}:{number}: {label}: {text}")?;
+        inlined_into.iter().try_for_each(|caller| write!(out, " [where inlined into {caller}]"))
+    }
 }
 
 impl Line {

@@ -2,12 +2,14 @@
 
 use std::fmt::{self, Arguments};
 use std::io::Write;
+use std::sync::Once;
 
 use super::broker::Task;
 use super::jit;
 use super::options::Mode;
 use crate::compiler::code::Tier;
 use crate::compiler::dump::printable;
+use crate::runtime::exceptions::warn;
 
 /// HotSpot's numbers for code that profiles and for optimized code.
 fn level(tier: Tier) -> u32 {
@@ -19,7 +21,10 @@ fn level(tier: Tier) -> u32 {
 
 /// Writes a line to standard output at once. A reader that has gone away is no reason to stop the program.
 pub fn line(text: Arguments) {
-    let _ = std::io::stdout().write_all(format!("{text}\n").as_bytes());
+    static COMPLAINT: Once = Once::new();
+    if let Err(error) = std::io::stdout().write_all(format!("{text}\n").as_bytes()) {
+        COMPLAINT.call_once(|| warn(format_args!("cannot write the compiler's log: {error}. The program goes on.")));
+    }
 }
 
 /// Logs that a compilation begins, or with a remark what became of it.
@@ -36,8 +41,8 @@ pub fn heading(task: &Task, remark: &str) -> String {
         [(osr.is_some(), '%'), (method.is_synchronized(), 's'), (!method.handlers.is_empty(), '!'), (is_blocking, 'b')];
     let flags: String = flags.iter().map(|&(is_set, letter)| if is_set { letter } else { ' ' }).collect();
     let (milliseconds, size) = (jit.started.elapsed().as_millis(), method.code.len());
-    let gap = if remark.is_empty() { "" } else { "   " };
-    format!("{milliseconds:7} {id:4} {flags:5} {}       {task} ({size} bytes){gap}{remark}", level(*tier))
+    let remark = if remark.is_empty() { String::new() } else { format!("   {}", printable(remark)) };
+    format!("{milliseconds:7} {id:4} {flags:5} {}       {task} ({size} bytes){remark}", level(*tier))
 }
 
 /// As in `Demo::main @ 2`, with the place where an on-stack replacement enters. `{:#}` also marks economy code.

@@ -27,7 +27,7 @@ mod stress;
 mod stubs;
 mod unwind;
 
-use std::io;
+use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
@@ -42,6 +42,7 @@ pub use recycler::Recycler;
 use crate::classfile::bytecode::Bci;
 use crate::compiler::code::OsrEntry;
 use crate::heap::Ref;
+use crate::runtime::exceptions::warn;
 use crate::runtime::services::{self, Stubs, Tiering};
 use crate::runtime::stack::{Exit, JavaFrame};
 use crate::runtime::unloading::{self, Census};
@@ -101,8 +102,10 @@ pub fn finish() {
     jit.broker.finish();
     let fell_short = observer::shortfalls::report(jit);
     match jit.explanation.as_ref().map(|explanation| explanation.render(&jit.options)).as_deref() {
-        Some("") if !fell_short => eprintln!("jitvm: --explain has no remarks: the methods were compiled as written."),
-        remarks => eprint!("{}", remarks.unwrap_or_default()),
+        Some("") if !fell_short => {
+            warn(format_args!("--explain has no remarks: the methods were compiled as written."))
+        }
+        remarks => _ = io::stderr().write_all(remarks.unwrap_or_default().as_bytes()),
     }
 }
 

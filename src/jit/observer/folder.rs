@@ -1,19 +1,22 @@
 //! `--dump-graphs`: the files of one compilation.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::sync::Once;
 
 use crate::compiler::PhaseReport;
 use crate::compiler::dump::{self, Bgv};
 use crate::jit::broker::Task;
 use crate::jit::options::{Format, Options};
+use crate::runtime::exceptions::warn;
 use crate::runtime::text;
 
 /// File systems take names of up to 255 bytes.
 const LONGEST_NAME: usize = 200;
+/// Of DOT, where a line is a node or an edge. Graphviz takes a second or two for this many, and its time grows steeply.
+const MOST_DRAWN_LINES: usize = 600;
 
 pub struct Folder {
     options: &'static Options,
@@ -37,16 +40,29 @@ impl Folder {
         if options.chooses_phase(name) == Some(false) {
             return;
         }
-        let dot = || dump::dot(graph, schedule, &format!("{} after {name}", self.task), options.dump_states);
-        if options.dumps_as(Format::Dot) {
-            self.write(&format!("{number:02}-{name}.dot"), dot().as_bytes());
-        }
-        if options.dumps_as(Format::Svg) {
-            self.create(&format!("{number:02}-{name}.svg"), |file| render(&dot(), file));
+        if options.dumps_as(Format::Dot) || options.dumps_as(Format::Svg) {
+            let dot = dump::dot(graph, schedule, &format!("{} after {name}", self.task), options.dump_states);
+            self.add_picture(&format!("{number:02}-{name}"), &dot);
         }
         if options.dumps_as(Format::Bgv) {
             let begin = || Bgv::new(graph, &format!("{}:{}", self.task.id, self.task));
             self.bgv.get_or_insert_with(begin).add(graph, schedule, name);
+        }
+    }
+
+    fn add_picture(&self, stem: &str, dot: &str) {
+        static COMPLAINT: Once = Once::new();
+        let is_drawn = self.options.dumps_as(Format::Svg) && dot.lines().count() <= MOST_DRAWN_LINES;
+        if self.options.dumps_as(Format::Dot) || !is_drawn {
+            self.write(&format!("{stem}.dot"), dot.as_bytes());
+        }
+        if is_drawn {
+            self.create(&format!("{stem}.svg"), |file| render(dot, file));
+        } else if self.options.dumps_as(Format::Svg) {
+            let remedy =
+                "Such graphs are written as DOT. --report=FILE draws them, and --disable-phase=inline shrinks them.";
+            COMPLAINT
+                .call_once(|| warn(format_args!("{} is too large for Graphviz to draw soon. {remedy}", self.task)));
         }
     }
 
@@ -65,7 +81,7 @@ impl Folder {
         let file = self.path.join(name);
         if let Err(error) = fs::create_dir_all(&self.path).and_then(|()| fill(&file)) {
             let remedy = "Choose another place with --dump-dir=DIR.";
-            COMPLAINT.call_once(|| eprintln!("jitvm: cannot write {}: {error}. {remedy}", file.display()));
+            COMPLAINT.call_once(|| warn(format_args!("cannot write {}: {error}. {remedy}", file.display())));
         }
     }
 }
@@ -81,20 +97,25 @@ fn file_name(name: &str) -> String {
 /// Fails only for the file. A fault of Graphviz has a message of its own, and leaves no file.
 fn render(dot: &str, file: &Path) -> io::Result<()> {
     static COMPLAINT: Once = Once::new();
-    let Err(error) = run_graphviz(dot, File::create(file)?) else { return Ok(()) };
+    let error = match run_graphviz(dot) {
+        Ok(picture) => return fs::write(file, picture),
+        Err(error) => error,
+    };
     let remedy = match error.kind() {
         io::ErrorKind::NotFound => "Install Graphviz (`apt install graphviz`), or use --dump-format=dot.",
         _ => "Use --dump-format=dot to get the graph's source.",
     };
-    COMPLAINT.call_once(|| eprintln!("jitvm: cannot draw {} with Graphviz's `dot`: {error}. {remedy}", file.display()));
-    fs::remove_file(file)
+    COMPLAINT
+        .call_once(|| warn(format_args!("cannot draw {} with Graphviz's `dot`: {error}. {remedy}", file.display())));
+    Ok(())
 }
 
-fn run_graphviz(dot: &str, output: File) -> io::Result<()> {
-    let mut child = Command::new("dot").arg("-Tsvg").stdin(Stdio::piped()).stdout(output).spawn()?;
+/// `dot` reads a whole graph before it writes any of the picture, so neither pipe blocks the other.
+fn run_graphviz(dot: &str) -> io::Result<Vec<u8>> {
+    let mut child = Command::new("dot").arg("-Tsvg").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let sent = child.stdin.take().expect("it is piped").write_all(dot.as_bytes());
-    match child.wait()? {
-        status if status.success() => sent,
-        status => Err(io::Error::other(status.to_string())),
+    match child.wait_with_output()? {
+        Output { status, stdout, .. } if status.success() => sent.map(|()| stdout),
+        Output { status, .. } => Err(io::Error::other(status.to_string())),
     }
 }

@@ -1,23 +1,31 @@
 //! `--perf-map`: the file in which `perf report` looks up the names of generated code.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use crate::jit::broker::Task;
+use parking_lot::Mutex;
 
-static MAP: LazyLock<Option<File>> = LazyLock::new(|| {
-    let path = format!("/tmp/perf-{}.map", std::process::id());
+use crate::jit::broker::Task;
+use crate::runtime::exceptions::warn;
+
+/// `None` once it has failed.
+static MAP: LazyLock<Mutex<Option<File>>> = LazyLock::new(|| {
     // The folder is everyone's: what has this name, a link perhaps, is replaced and never written through.
-    let _ = fs::remove_file(&path);
-    let file = File::options().append(true).create_new(true).open(&path);
-    file.inspect_err(|error| eprintln!("jitvm: cannot write {path}: {error}. Remove what is there.")).ok()
+    let _ = fs::remove_file(path());
+    Mutex::new(File::create_new(path()).inspect_err(complain).ok())
 });
+
+fn path() -> String {
+    format!("/tmp/perf-{}.map", std::process::id())
+}
+
+fn complain(error: &io::Error) {
+    warn(format_args!("cannot write {}: {error}. The program goes on without it.", path()));
+}
 
 pub fn add(task: &Task, code: Range<usize>) {
     let line = format!("{:x} {:x} {task:#}\n", code.start, code.len());
-    if let Some(Err(error)) = MAP.as_ref().map(|mut file| file.write_all(line.as_bytes())) {
-        eprintln!("jitvm: cannot add {task} to the perf map: {error}.");
-    }
+    MAP.lock().take_if(|file| file.write_all(line.as_bytes()).inspect_err(complain).is_err());
 }

@@ -9,6 +9,7 @@ use crate::interpreter::Translation;
 use crate::jit::options::{Options, Request};
 use crate::jit::pattern::MethodPattern;
 use crate::jit::{Jit, policy};
+use crate::runtime::exceptions::warn;
 use crate::runtime::{ClassRef, MethodRef, known, text};
 
 /// How many methods of one pattern are explained, and how many names are offered for a wrong one.
@@ -35,7 +36,7 @@ pub fn record(method: MethodRef, fate: Fate) {
 /// For a run without a JIT.
 pub fn report_interpreted(options: &Options) {
     for option in options.requests().map(|request| request.to_string()).chain(options.logs().map(Into::into)) {
-        eprintln!("jitvm: {option} shows nothing, because nothing is compiled. Leave out -Xint.");
+        warn(format_args!("{option} shows nothing, because nothing is compiled. Leave out -Xint."));
     }
 }
 
@@ -45,7 +46,7 @@ pub fn report(jit: &Jit) -> bool {
     if let Some(log) = jit.options.logs().next().filter(|_| jit.broker.compilations() == 0 && messages.is_empty()) {
         messages.push(format!("{log} showed nothing, because no method got hot. {}", sooner("CLASS::METHOD")));
     }
-    messages.iter().for_each(|message| eprintln!("jitvm: {}", printable(message)));
+    messages.iter().for_each(|message| warn(format_args!("{}", printable(message))));
     !messages.is_empty()
 }
 

@@ -64,6 +64,17 @@ fn what_cannot_be_written_is_said_once() {
     assert!(complaint(&["--dump-dir=file"]).contains("--dump-dir=DIR"));
 }
 
+#[test]
+fn a_graph_that_graphviz_would_take_minutes_for_stays_dot() {
+    let source = format!("class Wide {{ static void fill(int[] a) {{ {} }} }}", "a[a[0]] = a[1];".repeat(200));
+    let (class, folder) = (Program::from_source("Wide", &source).class_file(), tempfile::tempdir().unwrap());
+    let options = ["--compile=Wide::fill", "--dump-graphs=Wide::fill", "--dump-format=svg", "--dump-phases=parse"];
+    let message = run(jitvm().current_dir(&folder).args(options).arg(class)).stderr;
+    assert!(message.contains("Wide::fill is too large for Graphviz"), "{message}");
+    let compilation = folder.path().join("graphs/1-Wide.fill");
+    assert_eq!(entries(&compilation), [compilation.join("00-parse.dot")]);
+}
+
 /// The JVM allows names that Java does not, so placeholders in a class file are overwritten.
 #[test]
 fn names_and_strings_stay_text() {

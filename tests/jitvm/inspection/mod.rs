@@ -1,6 +1,7 @@
 //! The options that show what the JIT did.
 
 mod bgv;
+mod full_disk;
 mod graphs;
 mod machine_code;
 mod shortfalls;
