@@ -4,10 +4,11 @@ public class Inlining {
         int area();
     }
 
-    record Square(int side) implements Shape {
+    record Frame(int side, int border) implements Shape {
         @Override
         public int area() {
-            return side * side;
+            int hole = side - 2 * border;
+            return side * side - hole * hole;
         }
     }
 
@@ -17,7 +18,7 @@ public class Inlining {
 
     public static void main(String[] args) {
         long total = 0;
-        for (int side = 0; side < 100_000; side++) total += paintFor(new Square(side % 100));
+        for (int side = 0; side < 100_000; side++) total += paintFor(new Frame(side % 100, 1));
         System.out.println(total);
     }
 }

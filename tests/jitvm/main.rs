@@ -4,6 +4,7 @@ mod applications;
 mod bench_results;
 mod bytecode;
 mod command_line;
+mod docs;
 mod exhaustion;
 mod explain;
 mod faults;

@@ -12,7 +12,7 @@ fn output(class: &str, option: &str) -> String {
 fn each_sample_shows_its_optimization() {
     for (class, option, expected) in [
         ("Folding", "--print-ir=Folding::seconds", "* v0 C(86400)"),
-        ("Inlining", "--print-ir=Inlining::paintFor", "LoadField Inlining$Square.side"),
+        ("Inlining", "--print-ir=Inlining::paintFor", "LoadField Inlining$Frame.side"),
         ("OnStackReplacement", "-XX:+PrintCompilation", "OnStackReplacement::main @"),
         ("Deoptimization", "--explain=Deoptimization::fee", "Deoptimization.java:4: deoptimized"),
         ("EscapeAnalysis", "--explain=EscapeAnalysis::distance", "EscapeAnalysis$Point is removed"),
