@@ -1,13 +1,16 @@
 // Arithmetic, checksums and cryptography.
 import java.math.BigInteger;
 import java.security.MessageDigest;
+import java.security.spec.AlgorithmParameterSpec;
 import java.util.Arrays;
 import java.util.Random;
+import java.util.function.Supplier;
 import java.util.zip.Adler32;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import java.util.zip.Checksum;
 import javax.crypto.Cipher;
+import javax.crypto.spec.ChaCha20ParameterSpec;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.IvParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
@@ -41,6 +44,13 @@ public final class Numbers {
             long sum = 0;
             for (int i = 0; i < count; i++) {
                 sum += (long) (Math.atan2(i, 7.5) + Math.cbrt(i + 0.5));
+            }
+            return sum;
+        });
+        Feature.time("Math.tanh", count -> {
+            long sum = 0;
+            for (int i = 0; i < count; i++) {
+                sum += (long) (100 * Math.tanh(i * 0.004 - 2));
             }
             return sum;
         });
@@ -155,7 +165,7 @@ public final class Numbers {
                     return sum;
                 });
             }
-            for (String name : new String[] {"MD5", "SHA-1", "SHA-256", "SHA-512"}) {
+            for (String name : new String[] {"MD5", "SHA-1", "SHA-256", "SHA-512", "SHA3-256"}) {
                 MessageDigest digest = MessageDigest.getInstance(name);
                 Feature.time(name + ", " + size, count -> {
                     long sum = 0;
@@ -180,17 +190,27 @@ public final class Numbers {
                     return sum;
                 });
             }
-            Cipher sealer = Cipher.getInstance("AES/GCM/NoPadding");
             byte[] nonce = Arrays.copyOf(data, 12);
-            Feature.time("AES-GCM, " + size, count -> {
-                long sum = 0;
-                for (int i = 0; i < count; i++) {
-                    nonce[0]++;
-                    sealer.init(Cipher.ENCRYPT_MODE, key, new GCMParameterSpec(128, nonce));
-                    sum += sealer.doFinal(data, 0, size, output);
-                }
-                return sum;
-            });
+            timeWithNonces("AES-GCM", "AES/GCM/NoPadding", key, data, nonce, () -> new GCMParameterSpec(128, nonce));
+            SecretKeySpec longKey = new SecretKeySpec(data, 0, 32, "ChaCha20");
+            timeWithNonces("ChaCha20", "ChaCha20", longKey, data, nonce, () -> new ChaCha20ParameterSpec(nonce, 0));
+            timeWithNonces("ChaCha20-Poly1305", "ChaCha20-Poly1305", longKey, data, nonce, () -> new IvParameterSpec(nonce));
         }
+    }
+
+    /** These ciphers refuse to use a nonce twice in a row. */
+    private static void timeWithNonces(String name, String algorithm, SecretKeySpec key, byte[] data, byte[] nonce,
+            Supplier<AlgorithmParameterSpec> parameters) throws Throwable {
+        Cipher cipher = Cipher.getInstance(algorithm);
+        byte[] output = new byte[data.length + 16];
+        Feature.time(name + ", " + data.length, count -> {
+            long sum = 0;
+            for (int i = 0; i < count; i++) {
+                nonce[0]++;
+                cipher.init(Cipher.ENCRYPT_MODE, key, parameters.get());
+                sum += cipher.doFinal(data, 0, data.length, output);
+            }
+            return sum;
+        });
     }
 }
