@@ -131,7 +131,8 @@ impl MathFunction {
             MathFunction::Tan => x.tan(),
             MathFunction::Exp => x.exp(),
             MathFunction::Log => x.ln(),
-            MathFunction::Log10 => x.log10(),
+            // glibc's can be off by more than the one ulp that Java allows.
+            MathFunction::Log10 => libm::log10(x),
             // C answers 1 in these cases.
             MathFunction::Pow if y.is_nan() || (y.is_infinite() && x.abs() == 1.0) => f64::NAN,
             MathFunction::Pow if y == 2.0 => x * x,

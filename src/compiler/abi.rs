@@ -20,7 +20,7 @@
 //! **Allocation** bumps `tlab_top` towards `tlab_end`. Both are 32 bits and count 8-byte words, so the old top is
 //! the new reference. The memory is already zero; a header is the class in the low half and zero in the high half.
 //!
-//! **Vector loops** may read up to 32 bytes past the end of an array, and use the 48 bytes below `rsp`.
+//! **Loads** may reach up to 32 bytes past the end of an array. Vector loops use the 48 bytes below `rsp`.
 //!
 //! **Card marks** follow each store of a reference into the heap: set the byte at `card_table + (address >> 9)`
 //! to 1. The address is the object's start for a field, and the element's own for an array; an access that could
@@ -230,18 +230,19 @@ pub struct Routine {
 
 impl LeafCall {
     /// The routines follow all the others.
-    pub const FIRST_ROUTINE: usize = 7 + MathFunction::ALL.len();
+    pub const FIRST_ROUTINE: usize = 8 + MathFunction::ALL.len();
 
     pub const fn index(self) -> usize {
         match self {
             LeafCall::FloatRemainder => 0,
             LeafCall::DoubleRemainder => 1,
+            LeafCall::MoveBytes(Kind::Byte) => 7,
             LeafCall::MoveBytes(_) => 2,
             LeafCall::ArrayCopy => 3,
             LeafCall::FloatFma => 4,
             LeafCall::DoubleFma => 5,
             LeafCall::Numeric => 6,
-            LeafCall::Math(function) => 7 + function as usize,
+            LeafCall::Math(function) => 8 + function as usize,
             LeafCall::Foreign(index) => index as usize,
             LeafCall::Routine(routine) => LeafCall::FIRST_ROUTINE + routine.index as usize,
         }

@@ -4,7 +4,7 @@ use crate::classfile::Kind;
 use crate::classfile::arithmetic::{BinaryOp, MathFunction};
 use crate::compiler::abi::LeafCall;
 use crate::heap::Ref;
-use crate::routines::ROUTINES;
+use crate::routines::{ROUTINES, move_bytes};
 use crate::runtime::arrays::{self, Place};
 
 const SIZE: usize = 96;
@@ -15,7 +15,8 @@ pub fn table() -> [usize; SIZE] {
     let mut set = |call: LeafCall, function: *const ()| table[call.index()] = function as usize;
     set(LeafCall::FloatRemainder, float_remainder as _);
     set(LeafCall::DoubleRemainder, double_remainder as _);
-    set(LeafCall::MoveBytes(Kind::Byte), libc::memmove as _);
+    set(LeafCall::MoveBytes(Kind::Byte), move_bytes as _);
+    set(LeafCall::MoveBytes(Kind::Long), libc::memmove as _);
     set(LeafCall::ArrayCopy, array_copy as _);
     set(LeafCall::FloatFma, float_fma as _);
     set(LeafCall::DoubleFma, double_fma as _);

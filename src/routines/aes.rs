@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use bytemuck::cast;
 
-use super::scan::{elements, part};
+use super::elements::{cells, elements, groups, not_too_many};
 use crate::heap::Ref;
 use crate::runtime::Class;
 use crate::runtime::known::KnownField;
@@ -31,17 +31,24 @@ const WIDTH: usize = 8;
 /// Cells, because the input may be the output.
 type Block = Cell<[u8; SIZE as usize]>;
 
+#[inline]
 fn blocks<'a>(bytes: Ref, from: u32, count: u32) -> Option<&'a [Block]> {
-    let bytes = part::<u8>(bytes, from, count).filter(|_| count.is_multiple_of(SIZE))?;
-    Some(Cell::from_mut(bytes.as_chunks_mut().0).as_slice_of_cells())
+    groups(bytes, from, count / SIZE).filter(|_| count.is_multiple_of(SIZE))
 }
 
+#[inline]
 fn only_block<'a>(bytes: Ref) -> Option<&'a Block> {
     blocks(bytes, 0, SIZE)?.first()
 }
 
+#[inline]
 fn read(block: &Block) -> __m128i {
     cast(block.get())
+}
+
+#[inline]
+fn write(block: &Block, value: __m128i) {
+    block.set(cast(value))
 }
 
 /// The keys are big-endian ints. Those for decryption have the last round's first.
@@ -52,6 +59,8 @@ struct Keys<'a, const ENCRYPTS: bool> {
 }
 
 impl<const ENCRYPTS: bool> Keys<'_, ENCRYPTS> {
+    #[inline]
+    #[target_feature(enable = "avx2")]
     fn of(cipher: Ref) -> Option<Self> {
         let cipher = cipher.non_null().filter(|&cipher| Class::of(cipher).name == AES.name.as_bytes())?;
         match *elements(ROUND_KEYS.get(cipher))? {
@@ -109,7 +118,7 @@ impl<const ENCRYPTS: bool> Keys<'_, ENCRYPTS> {
         }
         let outputs = self.apply(inputs);
         for index in 0..N {
-            target[index].set(cast(_mm_xor_si128(outputs[index], addends[index])));
+            write(&target[index], _mm_xor_si128(outputs[index], addends[index]));
         }
     }
 }
@@ -117,7 +126,7 @@ impl<const ENCRYPTS: bool> Keys<'_, ENCRYPTS> {
 #[target_feature(enable = "avx2,aes")]
 pub fn block<const ENCRYPTS: bool>(cipher: Ref, source: Ref, from: u32, target: Ref, to: u32) -> Option<()> {
     let [output] = Keys::<ENCRYPTS>::of(cipher)?.apply([read(blocks(source, from, SIZE)?.first()?)]);
-    blocks(target, to, SIZE)?.first().map(|block| block.set(cast(output)))
+    blocks(target, to, SIZE)?.first().map(|block| write(block, output))
 }
 
 #[target_feature(enable = "avx2,aes")]
@@ -138,11 +147,11 @@ pub fn code_book<const ENCRYPTS: bool>(
 pub fn chain(mode: Ref, source: Ref, from: u32, count: u32, target: Ref, to: u32) -> Option<u32> {
     let (keys, kept) = (Keys::<true>::of(CIPHER.get(mode))?, only_block(LAST_BLOCK.get(mode))?);
     let mut last = read(kept);
-    for (source, target) in blocks(source, from, count)?.iter().zip(blocks(target, to, count)?) {
+    for (source, target) in blocks(source, from, not_too_many(count)?)?.iter().zip(blocks(target, to, count)?) {
         [last] = keys.apply([_mm_xor_si128(read(source), last)]);
-        target.set(cast(last));
+        write(target, last);
     }
-    kept.set(cast(last));
+    write(kept, last);
     Some(count)
 }
 
@@ -151,7 +160,7 @@ pub fn unchain(mode: Ref, source: Ref, from: u32, count: u32, target: Ref, to: u
     let (keys, kept) = (Keys::<false>::of(CIPHER.get(mode))?, only_block(LAST_BLOCK.get(mode))?);
     let (source, target, mut last) = (blocks(source, from, count)?, blocks(target, to, count)?, read(kept));
     keys.apply_to_all(source, target, |block| [block, std::mem::replace(&mut last, block)]);
-    kept.set(cast(last));
+    write(kept, last);
     Some(count)
 }
 
@@ -160,17 +169,19 @@ pub fn unchain(mode: Ref, source: Ref, from: u32, count: u32, target: Ref, to: u
 pub fn count(mode: Ref, source: Ref, from: u32, count: u32, target: Ref, to: u32) -> Option<u32> {
     let keys = Keys::<true>::of(CIPHER.get(mode))?;
     let (kept, stream) = (only_block(COUNTER.get(mode))?, only_block(KEY_STREAM.get(mode))?);
-    let cells = |bytes, from| Some(Cell::from_mut(part::<u8>(bytes, from, count)?).as_slice_of_cells());
-    let (input, output) = (cells(source, from)?, cells(target, to)?);
+    let (input, output) = (cells::<u8>(source, from, count)?, cells::<u8>(target, to, count)?);
     let mut used = KEY_STREAM_USED.get(mode);
     let head = count.min(SIZE.checked_sub(used)?);
     let whole = (count - head) / SIZE * SIZE;
     let (sources, targets) = (blocks(source, from + head, whole)?, blocks(target, to + head, whole)?);
 
-    let mut counter = u128::from_be_bytes(kept.get());
+    let reverse = |block| _mm_shuffle_epi8(block, _mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+    let mut counter = reverse(read(kept));
+    // A carry into the counter's upper half is left to the JDK.
+    (_mm_cvtsi128_si64(counter) as u64).checked_add(count.div_ceil(SIZE).into())?;
     let mut next = || {
-        counter = counter.wrapping_add(1);
-        cast(counter.wrapping_sub(1).to_be_bytes())
+        let following = _mm_add_epi64(counter, _mm_set_epi64x(0, 1));
+        reverse(std::mem::replace(&mut counter, following))
     };
     let use_stream = |indices: std::ops::Range<u32>, used: u32| {
         for (index, key) in indices.clone().zip(&stream.get()[used as usize..]) {
@@ -181,10 +192,10 @@ pub fn count(mode: Ref, source: Ref, from: u32, count: u32, target: Ref, to: u32
     used = use_stream(0..head, used);
     keys.apply_to_all(sources, targets, |block| [next(), block]);
     if head + whole < count {
-        stream.set(cast(keys.apply([next()])));
+        write(stream, keys.apply([next()])[0]);
         used = use_stream(head + whole..count, 0);
     }
-    kept.set(counter.to_be_bytes());
+    write(kept, reverse(counter));
     KEY_STREAM_USED.set(mode, used);
     Some(count)
 }

@@ -1,10 +1,13 @@
 //! The compression functions of message digests, and GCM's hash.
 
-use bytemuck::{Pod, cast};
-use ghash::GHash;
-use ghash::universal_hash::UniversalHash;
+use std::arch::x86_64::*;
 
-use super::scan::{elements, part};
+use bytemuck::{Pod, cast};
+use polyval::hazmat::FieldElement;
+use polyval::universal_hash::UniversalHash;
+use polyval::{Block, Polyval};
+
+use super::elements::{elements, elements_mut, not_too_many, part};
 use crate::heap::Ref;
 use crate::runtime::known::KnownField;
 use crate::runtime::{Class, ClassRef};
@@ -57,20 +60,33 @@ impl Blocks {
         state: Ref,
         compress: fn(&mut [Word; WORDS], &[[u8; SIZE]]),
     ) -> Option<u32> {
-        let count = (self.last.checked_sub(self.from)? / SIZE as u32 + 1).checked_mul(SIZE as u32)?;
-        compress(elements(state)?.first_chunk_mut()?, part(self.bytes, self.from, count)?.as_chunks().0);
+        let count = (not_too_many(self.last.checked_sub(self.from)?)? / SIZE as u32 + 1) * SIZE as u32;
+        compress(elements_mut(state)?.first_chunk_mut()?, part(self.bytes, self.from, count)?.as_chunks().0);
         Some(self.from + count)
     }
 }
 
-/// The hash cannot be given a state to start from, but adding the state to the first block has the same effect.
+/// GHASH is POLYVAL on reversed blocks (RFC 8452, appendix A), which vectors reverse quickly. The hash cannot be given a
+/// state to start from, but adding the state to the first block has the same effect.
+#[target_feature(enable = "avx2")]
 pub fn ghash(bytes: Ref, from: u32, blocks: u32, state: Ref, key: Ref) -> Option<()> {
-    let block = |longs: Ref| Some(cast::<_, [u8; 16]>(elements::<u64>(longs)?.first_chunk::<2>()?.map(u64::to_be)));
-    let (blocks, _) = ghash::Block::slice_as_chunks(part(bytes, from, blocks.checked_mul(16)?)?);
-    let Some((first, rest)) = blocks.split_first() else { return Some(()) };
-    let (mut hash, before) = (GHash::new(&block(key)?.into()), block(state)?);
-    hash.update(&[ghash::Block::from_fn(|index| first[index] ^ before[index])]);
-    hash.update(rest);
-    *elements(state)?.first_chunk_mut()? = cast::<_, [u64; 2]>(hash.finalize().0).map(u64::from_be);
+    const BATCH: usize = 16;
+    let reversed = |longs: Ref| elements::<u64>(longs)?.first_chunk().map(|&[high, low]| cast([low, high]));
+    let (blocks, _) = part::<u8>(bytes, from, blocks.checked_mul(16)?)?.as_chunks::<16>();
+    if blocks.is_empty() {
+        return Some(());
+    }
+    let key: [u8; 16] = reversed(key)?;
+    let (mut hash, mut addend) = (Polyval::new(&FieldElement::from(key).mulx().into()), cast(reversed(state)?));
+    let (order, mut buffer) = (_mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), [[0; 16]; BATCH]);
+    for batch in blocks.chunks(BATCH) {
+        for (place, &block) in buffer.iter_mut().zip(batch) {
+            *place = cast(_mm_xor_si128(_mm_shuffle_epi8(cast(block), order), addend));
+            addend = _mm_setzero_si128();
+        }
+        hash.update(Block::cast_slice_from_core(&buffer[..batch.len()]));
+    }
+    let [low, high]: [u64; 2] = cast(hash.finalize().0);
+    *elements_mut(state)?.first_chunk_mut()? = [high, low];
     Some(())
 }

@@ -4,7 +4,8 @@ use std::arch::x86_64::*;
 
 use bytemuck::{Pod, cast};
 
-use super::scan::{Span, elements, part};
+use super::elements::{elements, part};
+use super::scan::Span;
 use crate::heap::Ref;
 
 const BASE: i32 = 31;

@@ -7,9 +7,14 @@
 mod aes;
 mod arrays;
 mod big_integer;
+mod chacha;
 mod digests;
+mod digits;
+mod elements;
 mod encodings;
 mod hashes;
+mod limbs;
+mod moves;
 mod scan;
 mod sorting;
 mod strings;
@@ -17,21 +22,25 @@ mod system;
 
 use std::sync::atomic::Ordering::Relaxed;
 
+pub use moves::move_bytes;
+
 use crate::classfile::Kind;
 use crate::heap::Ref;
 use crate::runtime::{Arguments, MethodRef, Slot, Thread, foreign};
 
-/// `reads` promises that the function changes nothing that Java code can already reach.
+/// `reads` promises that the function changes nothing that Java code can already reach. The arguments after a
+/// semicolon come on the stack, where reading more than the 32 bits that were stored would stall.
 macro_rules! routines {
-    ($($class:literal { $($method:literal $effect:ident $module:ident::$function:ident$(::<$($type:tt),*>)?($($argument:ident),*),)* })*) => {
+    ($($class:literal { $($method:literal $effect:ident $module:ident::$function:ident$(::<$($type:tt),*>)?($($argument:ident),* $(; $($stacked:ident),*)?),)* })*) => {
         &[$($(Routine {
             class: $class,
             method: $method,
             writes: routines!(@$effect),
             function: {
-                #[target_feature(enable = "avx2,bmi1,bmi2,aes")]
-                extern "sysv64" fn function($($argument: Slot),*) -> u64 {
-                    $module::$function$(::<$($type),*>)?($($argument.to()),*).map_or(DECLINED, Answer::encode)
+                #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,aes")]
+                extern "sysv64" fn function($($argument: Slot,)* $($($stacked: u32),*)?) -> u64 {
+                    $module::$function$(::<$($type),*>)?($($argument.to(),)* $($(Slot::from($stacked).to()),*)?)
+                        .map_or(DECLINED, Answer::encode)
                 }
                 function as *const ()
             },
@@ -73,11 +82,25 @@ pub const ROUTINES: &[Routine] = routines! {
     "sun/nio/cs/ISO_8859_1$Encoder" {
         "implEncodeISOArray(" writes strings::narrow::<8>(source, from, target, to, count),
     }
+    "java/lang/Integer" {
+        "stringSize(" reads digits::length::<i32>(value),
+        "getChars(II[B)" writes digits::write::<i32>(value, end, target),
+    }
+    "java/lang/Long" {
+        "stringSize(" reads digits::length::<i64>(value),
+        "getChars(JI[B)" writes digits::write::<i64>(value, end, target),
+    }
+    "jdk/internal/util/DecimalDigits" {
+        "stringSize(I)" reads digits::length::<i32>(value),
+        "stringSize(J)" reads digits::length::<i64>(value),
+        "uncheckedGetCharsLatin1(II[B)" writes digits::write::<i32>(value, end, target),
+        "uncheckedGetCharsLatin1(JI[B)" writes digits::write::<i64>(value, end, target),
+    }
     "java/util/Base64$Encoder" {
-        "encodeBlock(" writes encodings::to_base64(this, source, from, end, target, to, is_url),
+        "encodeBlock(" writes encodings::to_base64(this, source, from, end, target, to; is_url),
     }
     "java/util/Base64$Decoder" {
-        "decodeBlock(" writes encodings::from_base64(this, source, from, end, target, to, is_url, is_mime),
+        "decodeBlock(" writes encodings::from_base64(this, source, from, end, target, to; is_url, is_mime),
     }
     "java/util/Arrays" {
         "equals([B[B)" reads arrays::equals(x, y),
@@ -148,6 +171,7 @@ pub const ROUTINES: &[Routine] = routines! {
     "com/sun/crypto/provider/CounterMode" {
         "implCrypt(" writes aes::count(this, source, from, count, target, to),
     }
+    "com/sun/crypto/provider/ChaCha20Cipher" { "implChaCha20Block(" writes chacha::blocks(state, stream), }
     "java/lang/System" {
         "nanoTime(" reads system::nano_time(),
         "currentTimeMillis(" reads system::current_millis(),
@@ -203,9 +227,14 @@ impl Routine {
         extern "sysv64" fn decline() -> u64 {
             DECLINED
         }
-        let has_bmi = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
-        let can_run = has_bmi && is_x86_feature_detected!("avx2") && is_x86_feature_detected!("aes");
-        (if can_run { self.function } else { decline as *const () }) as usize
+        let features = [
+            is_x86_feature_detected!("avx2"),
+            is_x86_feature_detected!("bmi1"),
+            is_x86_feature_detected!("bmi2"),
+            is_x86_feature_detected!("lzcnt"),
+            is_x86_feature_detected!("aes"),
+        ];
+        (if features == [true; _] { self.function } else { decline as *const () }) as usize
     }
 
     fn is_for(&self, method: MethodRef) -> bool {

@@ -4,11 +4,12 @@
 //! within the object however short the array is, and short inputs need no loop.
 
 use std::arch::x86_64::*;
-use std::ops::{Bound, RangeBounds};
+use std::slice::SliceIndex;
 
 use bytemuck::Pod;
 
-use crate::heap::{ARRAY_BASE_OFFSET, Ref};
+use super::elements::{elements, part};
+use crate::heap::Ref;
 
 /// Elements whose last 16 bytes can be read even if they have fewer.
 #[derive(Clone, Copy)]
@@ -17,7 +18,7 @@ pub struct Span<'a, T>(&'a [T]);
 impl<'a, T: Pod> Span<'a, T> {
     #[inline]
     pub fn of(array: Ref) -> Option<Self> {
-        elements(array).map(|elements| Span(elements))
+        elements(array).map(Span)
     }
 
     /// # Safety
@@ -27,14 +28,13 @@ impl<'a, T: Pod> Span<'a, T> {
     }
 
     #[inline]
-    pub fn get(self, range: impl RangeBounds<usize>) -> Option<Self> {
-        let bounds: (Bound<usize>, Bound<usize>) = (range.start_bound().cloned(), range.end_bound().cloned());
-        self.0.get(bounds).map(Span)
+    pub fn get(self, range: impl SliceIndex<[T], Output = [T]>) -> Option<Self> {
+        self.0.get(range).map(Span)
     }
 
     #[inline]
     pub fn part(array: Ref, from: u32, count: u32) -> Option<Self> {
-        part(array, from, count).map(|elements| Span(elements))
+        part(array, from, count).map(Span)
     }
 
     /// The 16 bytes that stop at an offset in bytes.
@@ -43,6 +43,15 @@ impl<'a, T: Pod> Span<'a, T> {
         assert!(end <= size_of_val(self.0));
         // SAFETY: the type's invariant.
         unsafe { _mm_loadu_si128(self.0.as_ptr().wrapping_byte_add(end).wrapping_byte_sub(16).cast()) }
+    }
+
+    /// The first 16 bytes, where those that the span does not have may be anything.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub fn first_block(self) -> __m128i {
+        let end = size_of_val(self.0).min(16);
+        let places = _mm_setr_epi8(16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31);
+        _mm_shuffle_epi8(self.block_before(end), _mm_sub_epi8(places, _mm_set1_epi8(end as i8)))
     }
 }
 
@@ -53,20 +62,6 @@ impl<T> std::ops::Deref for Span<'_, T> {
     fn deref(&self) -> &[T] {
         self.0
     }
-}
-
-/// The content of an array of a primitive type, as elements of any size: a `byte[]` may hold UTF-16.
-#[inline]
-pub fn elements<'a, T: Pod>(array: Ref) -> Option<&'a mut [T]> {
-    let bytes = array.non_null()?.length() << array.shape().element_shift;
-    // SAFETY: the collector does not run during a routine, and elements are aligned to 8 bytes.
-    Some(unsafe { std::slice::from_raw_parts_mut(array.field(ARRAY_BASE_OFFSET), bytes / size_of::<T>()) })
-}
-
-/// Indices and counts are unsigned, so that negative ones are out of range.
-#[inline]
-pub fn part<'a, T: Pod>(array: Ref, from: u32, count: u32) -> Option<&'a mut [T]> {
-    elements(array)?.get_mut(from as usize..from as usize + count as usize)
 }
 
 /// The first index, among those that all the spans have, that `test` marks and `confirm` accepts. `test` gets a vector

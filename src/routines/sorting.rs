@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use smallvec::SmallVec;
 
-use super::scan::elements;
+use super::elements::elements_mut;
 use crate::heap::Ref;
 
 /// A longer range is left to the JDK to partition, so that a collection never waits long and the copy stays small.
@@ -39,7 +39,7 @@ impl Bits for i64 {
 #[inline]
 #[target_feature(enable = "avx2")]
 pub fn sort<T: Bits, const IS_FLOATING: bool>(_sorter: Ref, array: Ref, _: i32, from: u32, end: u32) -> Option<()> {
-    let range = elements::<T>(array)?.get_mut(from as usize..end as usize)?;
+    let range = elements_mut::<T>(array)?.get_mut(from as usize..end as usize)?;
     let key = |bits: T| if IS_FLOATING { bits.flipped() } else { bits };
     if range.len() <= MOST_INSERTED {
         insert_each(range, key);

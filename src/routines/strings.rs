@@ -2,10 +2,14 @@
 
 use std::arch::x86_64::*;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, cast};
 
-use super::scan::{self, Span, elements, part};
+use super::elements::{elements, part, part_mut};
+use super::scan::{self, Span};
 use crate::heap::Ref;
+
+/// So many chars fill a vector.
+const BLOCK: usize = 16;
 
 pub trait Unit: Pod + Into<u16> {}
 impl Unit for u8 {}
@@ -38,8 +42,7 @@ pub fn compare<T: Unit>(x: Ref, y: Ref) -> Option<i32> {
 #[inline]
 #[target_feature(enable = "avx2")]
 pub fn compare_mixed<T: Unit, U: Unit>(x: Ref, y: Ref) -> Option<i32> {
-    const BLOCK: usize = 16;
-    let (x, y) = (&*elements::<T>(x)?, &*elements::<U>(y)?);
+    let (x, y) = (elements::<T>(x)?, elements::<U>(y)?);
     let are_equal = |(x, y): &(&[T; BLOCK], &[U; BLOCK])| x.map(T::into) as [u16; BLOCK] == y.map(U::into);
     let start = BLOCK * x.as_chunks().0.iter().zip(y.as_chunks().0).take_while(are_equal).count();
     let mut differences = x[start..].iter().zip(&y[start..]).map(|(&x, &y)| i32::from(x.into()) - i32::from(y.into()));
@@ -53,17 +56,50 @@ pub fn index_of_char<T: Unit>(text: Ref, wanted: u32, from: u32, end: u32) -> Op
     Some(position(from, scan::find([text], |[units]| are::<T>(units, wanted), |_| true)))
 }
 
-/// Compares the rest of `wanted` only where its first and last units match.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 pub fn index_of<T: Unit, W: Unit>(text: Ref, end: u32, wanted: Ref, count: u32, from: u32) -> Option<i32> {
-    let (text, wanted) = (Span::<T>::of(text)?.get(from as usize..end as usize)?, &*part::<W>(wanted, 0, count)?);
+    const SHORT_TEXT: usize = 32;
+    let (text, wanted) = (Span::<T>::of(text)?.get(from as usize..end as usize)?, Span::<W>::part(wanted, 0, count)?);
+    let is_short = size_of_val(&*text) <= SHORT_TEXT && (1..=8 / size_of::<T>()).contains(&wanted.len());
+    Some(position(from, if is_short { find_short(text, wanted) } else { find_long(text, wanted)? }))
+}
+
+/// One instruction tries each place in a block. The blocks overlap, so that a match lies wholly in one.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn find_short<T: Unit, W: Unit>(text: Span<T>, wanted: Span<W>) -> Option<usize> {
+    const BYTES: i32 = _SIDD_CMP_EQUAL_ORDERED | _SIDD_UBYTE_OPS;
+    const CHARS: i32 = _SIDD_CMP_EQUAL_ORDERED | _SIDD_UWORD_OPS;
+    let (units, count, mut start) = (wanted.first_block(), wanted.len() as i32, 0);
+    let units = if size_of::<W>() < size_of::<T>() { _mm_cvtepu8_epi16(units) } else { units };
+    let places = 16 / size_of::<T>() + 1 - wanted.len();
+    loop {
+        let rest = text.get(start..).filter(|rest| rest.len() >= wanted.len())?;
+        let index = match size_of::<T>() {
+            1 => _mm_cmpestri::<BYTES>(units, count, rest.first_block(), rest.len() as i32),
+            _ => _mm_cmpestri::<CHARS>(units, count, rest.first_block(), rest.len() as i32),
+        } as usize;
+        if index < places {
+            return Some(start + index);
+        }
+        start += places;
+    }
+}
+
+/// Compares the rest of `wanted` only where its first and last units match. That may be everywhere, so it declines a
+/// search that could hold up a collection for long.
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+fn find_long<T: Unit, W: Unit>(text: Span<T>, wanted: Span<W>) -> Option<Option<usize>> {
+    const MOST_COMPARISONS: usize = 1 << 30;
     let (first, last) = ((*wanted.first()?).into(), (*wanted.last()?).into());
-    let Some(ends) = text.get(wanted.len() - 1..) else { return Some(-1) };
+    let Some(ends) = text.get(wanted.len() - 1..) else { return Some(None) };
     let test = |[starts, ends]: [_; 2]| _mm256_and_si256(are::<T>(starts, first), are::<T>(ends, last));
-    let middle = wanted.get(1..wanted.len() - 1).unwrap_or_default();
+    let middle = wanted[..].get(1..wanted.len() - 1).unwrap_or_default();
     let is_match = |index: usize| middle.iter().zip(&text[index + 1..]).all(|(&x, &y)| x.into() == y.into());
-    Some(position(from, scan::find([text, ends], test, is_match)))
+    (middle.len() <= 64 || ends.len() * middle.len() <= MOST_COMPARISONS)
+        .then(|| scan::find([text, ends], test, is_match))
 }
 
 #[inline]
@@ -82,24 +118,67 @@ pub fn has_negatives(bytes: Ref, from: u32, count: u32) -> Option<bool> {
 #[inline]
 #[target_feature(enable = "avx2")]
 pub fn inflate(source: Ref, from: u32, target: Ref, to: u32, count: u32) -> Option<()> {
-    let (bytes, chars) = (part::<u8>(source, from, count)?, part::<u16>(target, to, count)?);
-    chars.iter_mut().zip(bytes).for_each(|(char, byte)| *char = (*byte).into());
+    let (bytes, chars) = (part(source, from, count).filter(|_| source != target)?, part_mut(target, to, count)?);
+    let widen = |bytes: [u8; BLOCK]| Some(cast(_mm256_cvtepu8_epi16(cast(bytes))));
+    convert::<u8, u16>(bytes, chars, widen);
     Some(())
 }
 
 /// Copies chars to bytes up to the first that does not fit in `BITS`, and answers with how many it copied.
 #[inline]
-#[target_feature(enable = "avx2,bmi1,bmi2")]
+#[target_feature(enable = "avx2")]
 pub fn narrow<const BITS: i32>(source: Ref, from: u32, target: Ref, to: u32, count: u32) -> Option<u32> {
-    let (chars, bytes) = (Span::<u16>::part(source, from, count)?, part::<u8>(target, to, count)?);
-    let is_large = |[chars]: [_; 1]| scan::not(are::<u16>(_mm256_srli_epi16::<BITS>(chars), 0));
-    let fitting = scan::find([chars], is_large, |_| true).unwrap_or(chars.len());
-    bytes.iter_mut().zip(&chars[..fitting]).for_each(|(byte, &char)| *byte = char as u8);
-    Some(fitting as u32)
+    let (chars, bytes) = (part(source, from, count).filter(|_| source != target)?, part_mut(target, to, count)?);
+    let pack = |chars: [u16; BLOCK]| {
+        let [low, high] = cast(chars);
+        let all_fit = _mm256_testz_si256(cast(chars), _mm256_set1_epi16(-1 << BITS)) != 0;
+        all_fit.then(|| cast(_mm_packus_epi16(low, high)))
+    };
+    let done = convert::<u16, u8>(chars, bytes, pack);
+    let rest = bytes[done..].iter_mut().zip(&chars[done..]).take_while(|&(_, &char)| char >> BITS == 0);
+    Some(rest.map(|(byte, &char)| *byte = char as u8).fold(done as u32, |count, ()| count + 1))
+}
+
+/// Converts units in the largest blocks that they fill, until `block` refuses one, and answers with how many are done.
+#[inline(always)]
+fn convert<T: Unit, U: Unit>(
+    source: &[T],
+    target: &mut [U],
+    block: impl Fn([T; BLOCK]) -> Option<[U; BLOCK]>,
+) -> usize {
+    match source.len() {
+        BLOCK.. => convert_by::<BLOCK, _, _>(source, target, block),
+        8.. => convert_by::<8, _, _>(source, target, block),
+        4.. => convert_by::<4, _, _>(source, target, block),
+        2.. => convert_by::<2, _, _>(source, target, block),
+        1 => convert_by::<1, _, _>(source, target, block),
+        0 => 0,
+    }
+}
+
+/// The last block overlaps the one before.
+#[inline(always)]
+fn convert_by<const N: usize, T: Unit, U: Unit>(
+    source: &[T],
+    target: &mut [U],
+    block: impl Fn([T; BLOCK]) -> Option<[U; BLOCK]>,
+) -> usize {
+    let step = |source: &[T; N], target: &mut [U; N]| {
+        let mut padded = [T::zeroed(); BLOCK];
+        padded[..N].copy_from_slice(source);
+        block(padded).map(|units| target.copy_from_slice(&units[..N]))
+    };
+    for (index, (source, target)) in source.as_chunks().0.iter().zip(target.as_chunks_mut().0).enumerate() {
+        if step(source, target).is_none() {
+            return index * N;
+        }
+    }
+    let last = source.last_chunk().zip(target.last_chunk_mut()).and_then(|(source, target)| step(source, target));
+    last.map_or(source.len() / N * N, |()| source.len())
 }
 
 pub fn copy_chars(source: Ref, from: u32, end: u32, target: Ref, to: u32) -> Option<()> {
     let count = end.checked_sub(from)?;
-    part::<u16>(target, to, count)?.copy_from_slice(part(source, from, count)?);
+    part_mut::<u16>(target, to, count)?.copy_from_slice(part(source, from, count)?);
     Some(())
 }

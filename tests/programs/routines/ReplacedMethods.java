@@ -1,4 +1,5 @@
 // The methods for which the VM has routines of its own, at the lengths and offsets where a vector or a limb ends.
+import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -15,12 +16,13 @@ import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import java.util.zip.Checksum;
 import javax.crypto.Cipher;
+import javax.crypto.spec.ChaCha20ParameterSpec;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.IvParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 
 public class ReplacedMethods {
-    static final int[] LENGTHS = {0, 1, 2, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 47, 48, 63, 64, 65, 127, 128, 129, 300, 1100};
+    static final int[] LENGTHS = {0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 47, 48, 63, 64, 65, 127, 128, 129, 300, 1100};
     static final Random RANDOM = new Random(7);
     static long sum;
 
@@ -70,6 +72,7 @@ public class ReplacedMethods {
                 add(text.indexOf(rare, from));
                 add(text.indexOf(rare + 0x100, from));
                 add(text.indexOf("abba", from));
+                add(text.indexOf("b" + rare, from));
                 add(text.indexOf(text.substring(length * 2 / 3), from));
                 add(prefix.indexOf(text, from));
             }
@@ -86,6 +89,32 @@ public class ReplacedMethods {
                 return null;
             });
         }
+    }
+
+    /** The bytes around each string differ, so a comparison or a copy that goes too far shows. */
+    static void words(String letters, int length) {
+        String word = letters.substring(3, 3 + length);
+        for (int place = 0; place <= length; place++) {
+            String other = word.substring(0, place) + "\u00e9" + word.substring(Math.min(place + 1, length));
+            for (String text : new String[] {other, word.substring(0, place), word + "\0"}) {
+                add(word.equals(text));
+                add(text.equals("defghijk"));
+                add("defghijklm".equals(text));
+                add(word.compareTo(text));
+                add(text.compareTo(word));
+                add(text.compareTo("defghijklm"));
+                add(letters.substring(0, 24).indexOf(text));
+                add(new StringBuilder().append("one ").append(text).append(" and another").insert(place, word).toString());
+            }
+            add(Arrays.copyOfRange(word.getBytes(StandardCharsets.ISO_8859_1), place, 20));
+        }
+    }
+
+    static void digits(long value) {
+        add(Long.toString(value));
+        add(Integer.toString((int) value));
+        add("<" + value + ">" + (int) value);
+        add(new StringBuilder("x").append(value).append((int) value).append('\u20ac').append(value).toString());
     }
 
     static void arrays(int length) {
@@ -214,6 +243,10 @@ public class ReplacedMethods {
                 add(Arrays.copyOf(buffer, length));
             }
         }
+        // The counter wraps around.
+        Cipher stream = Cipher.getInstance("ChaCha20");
+        stream.init(Cipher.ENCRYPT_MODE, new SecretKeySpec(bytes(32), "ChaCha20"), new ChaCha20ParameterSpec(bytes(12), -3));
+        add(stream.doFinal(data));
     }
 
     public static void main(String[] args) throws Exception {
@@ -224,6 +257,16 @@ public class ReplacedMethods {
             strings(length, "ab\u6162", '\uff61');
         }
         report("strings");
+        for (int round = 0; round < 10; round++) {
+            for (int length = 0; length <= 20; length++) words("abcdefghijklmnopqrstuvwxyz", length);
+        }
+        report("words");
+        for (long power = 1, exponent = 0; exponent <= 18; power *= 10, exponent++) {
+            for (long value : new long[] {power, power - 1, -power, 1 - power}) digits(value);
+        }
+        for (long value : new long[] {Long.MIN_VALUE, Long.MAX_VALUE, Integer.MIN_VALUE, Integer.MAX_VALUE}) digits(value);
+        for (int i = 0; i < 1000; i++) digits(RANDOM.nextLong() >> i);
+        report("digits");
         for (int length : LENGTHS) arrays(length);
         add(Arrays.hashCode((int[]) null));
         add(Arrays.equals((char[]) null, null));
@@ -233,7 +276,7 @@ public class ReplacedMethods {
         Class<?>[] classes = {int.class, void.class, long[][].class, Map.Entry.class, Map.Entry[].class, Thread.State.class, String.class};
         for (int i = 0; i < 1000; i++) add(classes[i % classes.length].getModifiers());
         report("modifiers");
-        int[] sizes = {1, 31, 32, 33, 64, 65, 96, 288, 672, 1025, 2112};
+        int[] sizes = {1, 31, 32, 33, 64, 65, 96, 256, 288, 672, 1024, 1025, 2112};
         for (int bits : sizes) {
             for (int otherBits : sizes) {
                 numbers(bits, otherBits, false);
@@ -241,6 +284,9 @@ public class ReplacedMethods {
             }
         }
         report("numbers");
+        double logarithm = Math.log10(1.7618060899446868);
+        BigDecimal error = new BigDecimal(logarithm).subtract(new BigDecimal("0.2459581068562369109077000"));
+        System.out.println("log10 is within an ulp: " + (error.abs().doubleValue() < Math.ulp(logarithm)));
         for (int length : LENGTHS) checksums(bytes(length));
         report("checksums");
         for (int length : LENGTHS) base64(bytes(length));
