@@ -11,7 +11,7 @@ use super::ir::{self, Finding, Graph, OutOfRoom};
 use super::parser::{self, Methods};
 use super::phases::{
     barriers, boxes, canonicalize, conditional_elimination, conditional_moves, dead_code, dead_stores, escape, inline,
-    jump_threading, lock_coarsening, loops, lower, read_elimination, stress, tail_duplication,
+    jump_threading, lock_coarsening, loops, lower, read_elimination, short_copies, stress, tail_duplication,
 };
 use super::remarks::{self, Remark};
 use super::schedule::Schedule;
@@ -33,6 +33,7 @@ const PHASES: &[Phase] = &[
     Phase::optional("conditional-elimination", Run::Again(conditional_elimination::run)),
     Phase::optional("dead-stores", Run::OnGraph(dead_stores::run)),
     Phase::optional("lock-coarsening", Run::OnGraph(lock_coarsening::run)),
+    Phase::optional("short-copies", Run::OnGraph(short_copies::run)),
     // The loop phases that follow all look for what this one has made invariant.
     Phase::for_loops("hoist", Run::OnGraph(loops::hoist::run)),
     Phase::for_loops("unswitch", Run::OnGraph(loops::unswitch::run)),

@@ -68,6 +68,7 @@ phases! {
     virtual_objects_in_loops: "VirtualLoops", "escape-analysis";
     dead_stores: "DeadStores", "dead-stores";
     lock_coarsening: "LockCoarsening", "lock-coarsening";
+    short_copies: "ShortCopies", "short-copies";
     hoisting: "Hoist", "hoist";
     range_check_elimination: "RangeCheckElimination", "range-check-elimination";
     full_unrolling: "FullUnroll", "full-unroll";

@@ -33,6 +33,7 @@ mod graph;
 mod infer;
 pub mod kernel;
 mod op;
+mod pieces;
 mod source;
 mod stamp;
 mod state;

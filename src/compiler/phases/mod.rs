@@ -15,6 +15,7 @@ pub mod lock_coarsening;
 pub mod loops;
 pub mod lower;
 pub mod read_elimination;
+pub mod short_copies;
 pub mod stress;
 pub mod tail_duplication;
 #[cfg(test)]

@@ -7,10 +7,7 @@ use crate::compiler::abi::{ARRAY_LENGTH_OFFSET, LeafCall};
 use crate::compiler::host::ClassId;
 use crate::compiler::ir::Comparison::{Below, Equal, Less};
 use crate::compiler::ir::{Access, Alias, NodeId, ObjectStamp, Op, Stamp};
-use crate::compiler::parser::{Step, Stop};
-
-/// A copy of a constant length up to this needs no call.
-const MOST_BYTES_IN_REGISTERS: i64 = 32;
+use crate::compiler::parser::Step;
 
 impl Expansion<'_, '_, '_> {
     /// The element class of what is known to be an array of a primitive type.
@@ -30,29 +27,10 @@ impl Expansion<'_, '_, '_> {
 
     /// Copies elements, and marks no cards. Each place is an array and an index.
     fn move_elements(&mut self, kind: Kind, from: [NodeId; 2], to: [NodeId; 2], length: NodeId) {
-        let known = self.as_integer(length).map(|length| length << kind.size_shift());
-        if let Some(bytes @ 1..=MOST_BYTES_IN_REGISTERS) = known.filter(|_| kind != Kind::Reference) {
-            return self.move_through_registers(kind, from, to, bytes as i32);
-        }
         let length = self.value(Op::ZeroExtend, &[length]);
         let bytes = self.binary_with(BinaryOp::Shl, length, kind.size_shift().into());
         let [to, from] = [to, from].map(|[array, index]| self.address(Access::element(kind), array, index));
         self.effect(Op::Leaf(LeafCall::MoveBytes(kind)), &[to, from, bytes]);
-    }
-
-    /// The last piece may overlap the one before. All are loaded before any is stored, since the ranges may overlap too.
-    fn move_through_registers(&mut self, kind: Kind, from: [NodeId; 2], to: [NodeId; 2], bytes: i32) {
-        let shift = bytes.ilog2().min(Kind::Long.size_shift());
-        let (piece, size) = ([Kind::Byte, Kind::Short, Kind::Int, Kind::Long][shift as usize], 1 << shift);
-        let elements = Access { kind: piece, ..Access::element(kind) };
-        let access =
-            |start: i32, alias| Access { offset: elements.offset + start.min(bytes - size), alias, ..elements };
-        let (starts, anchor) = ((0..bytes).step_by(size as usize), self.effect(Op::Anchor, &[]));
-        let load = |start| self.load(access(start, Alias::Any), [from[0], from[1], anchor], Stamp::of(piece));
-        let values: Vec<NodeId> = starts.clone().map(load).collect();
-        for (start, value) in starts.zip(values) {
-            self.store(access(start, Alias::Raw(kind)), [to[0], to[1], anchor], value);
-        }
     }
 
     /// `System.arraycopy` on any objects.
@@ -83,20 +61,13 @@ impl Expansion<'_, '_, '_> {
         let (count, zero) = (self.value(Op::Min, &[available, length]), self.int(0));
 
         let holds_all = self.test(Op::IsSubtype, &[original_class, class]);
-        let [unchecked, checked] = self.branch(holds_all, 0.9);
-        let mut paths = Vec::new();
-        if let Some(control) = unchecked {
-            self.control = control;
+        let unchecked = |at: &mut Self| {
             // A new array needs no card marks.
-            self.move_elements(Kind::Reference, [original, from], [copy, zero], count);
-            paths.push(self.path(copy));
-        }
-        if let Some(control) = checked {
-            self.control = control;
-            self.copy_with_checks(&[original, from, copy, zero, count])?;
-            paths.push(self.path(copy));
-        }
-        self.join(&paths).ok_or(Stop::Unreachable)
+            at.move_elements(Kind::Reference, [original, from], [copy, zero], count);
+            Ok(copy)
+        };
+        let checked = |at: &mut Self| at.copy_with_checks(&[original, from, copy, zero, count]).map(|()| copy);
+        self.either(holds_all, 0.9, unchecked, checked)
     }
 }
 

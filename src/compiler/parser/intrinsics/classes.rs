@@ -5,7 +5,7 @@ use crate::classfile::arithmetic::BinaryOp;
 use crate::classfile::{self, Kind};
 use crate::compiler::abi::{HASH_SHIFT, MARK_OFFSET, RuntimeCall};
 use crate::compiler::host::{ClassId, Constant, MethodInfo};
-use crate::compiler::ir::{Access, Alias, Comparison, NodeId, ObjectStamp, Op, Path, Stamp, Test, TypeTest};
+use crate::compiler::ir::{Access, Alias, Comparison, NodeId, ObjectStamp, Op, Stamp, Test, TypeTest};
 use crate::compiler::parser::Step;
 
 impl Expansion<'_, '_, '_> {
@@ -30,18 +30,15 @@ impl Expansion<'_, '_, '_> {
         &mut self,
         object: NodeId,
         otherwise: i32,
-        build: impl FnOnce(&mut Self, NodeId) -> NodeId,
-    ) -> Option<NodeId> {
+        build: impl FnOnce(&mut Self, NodeId) -> Step<NodeId>,
+    ) -> Step<Option<NodeId>> {
         let is_null = self.is_null(object);
-        let [null, non_null] = self.branch(is_null, 1.0 - LIKELY);
-        let mut paths = Vec::from_iter(null.map(|control| Path { control, value: self.int(otherwise) }));
-        if let Some(control) = non_null {
-            self.control = control;
-            let object = self.pi(object, ObjectStamp::NON_NULL, control);
-            let value = build(self, object);
-            paths.push(self.path(value));
-        }
-        self.join(&paths)
+        let non_null = |at: &mut Self| {
+            let anchor = at.control;
+            let object = at.pi(object, ObjectStamp::NON_NULL, anchor);
+            build(at, object)
+        };
+        self.either(is_null, 1.0 - LIKELY, |at| Ok(at.int(otherwise)), non_null).map(Some)
     }
 
     fn access_flags(&mut self, class: NodeId) -> NodeId {
@@ -61,17 +58,14 @@ pub fn get_class(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId
 }
 
 pub fn identity_hash(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
-    Ok(at.unless_null(arguments[0], 0, |at, object| {
+    at.unless_null(arguments[0], 0, |at, object| {
         let access = Access::at(Kind::Int, MARK_OFFSET, Alias::Any);
         let mark = at.load(access, [object, NodeId::NONE, NodeId::NONE], Stamp::of(Kind::Int));
         let hash = at.binary_with(BinaryOp::UShr, mark, HASH_SHIFT.into());
         let is_missing = at.compare_with(Comparison::Equal, hash, 0);
-        let [missing, present] = at.branch(is_missing, 0.01).map(|way| way.expect("a load is not constant"));
-        at.control = missing;
-        let made = at.emit(Op::Runtime(RuntimeCall::IdentityHash), &[object, NodeId::NONE], Stamp::of(Kind::Int));
-        let merge = at.merge([present, made]);
-        at.phi(merge, [hash, made])
-    }))
+        let make = Op::Runtime(RuntimeCall::IdentityHash);
+        at.either(is_missing, 0.01, |at| Ok(at.emit(make, &[object, NodeId::NONE], Stamp::of(Kind::Int))), |_| Ok(hash))
+    })
 }
 
 pub fn is_instance(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
@@ -79,11 +73,11 @@ pub fn is_instance(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<Node
         let test = at.instance_of(arguments[1], TypeTest::subtype(class));
         return Ok(Some(at.boolean(test)));
     }
-    Ok(at.unless_null(arguments[1], 0, |at, object| {
+    at.unless_null(arguments[1], 0, |at, object| {
         let classes = [at.value(Op::ClassOf, &[object]), at.class_in(arguments[0])];
         let test = at.test(Op::IsSubtype, &classes);
-        at.boolean(test)
-    }))
+        Ok(at.boolean(test))
+    })
 }
 
 pub fn is_assignable_from(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
@@ -143,14 +137,12 @@ pub fn superclass(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeI
     let (is_interface, declared, none) = (at.is_interface(class), at.read(Kind::Int, class, offset), at.int(0));
     let superclass = at.select(is_interface, none, declared);
     let is_top = at.compare(Comparison::Equal, superclass, none);
-    let [top, inner] = at.branch(is_top, 0.1);
-    let mut paths = Vec::from_iter(top.map(|control| Path { control, value: at.constant(Constant::Null) }));
-    if let Some(control) = inner {
-        let slot = Op::Read { kind: Kind::Int, offset: at.host.layout().class.mirror_slot };
-        let slot = at.value(slot, &[superclass, control]);
-        paths.push(Path { control, value: at.read(Kind::Reference, slot, 0) });
-    }
-    Ok(at.join(&paths))
+    let mirror = |at: &mut Expansion| {
+        let (slot, anchor) = (Op::Read { kind: Kind::Int, offset: at.host.layout().class.mirror_slot }, at.control);
+        let slot = at.value(slot, &[superclass, anchor]);
+        Ok(at.read(Kind::Reference, slot, 0))
+    };
+    at.either(is_top, 0.1, |at| Ok(at.constant(Constant::Null)), mirror).map(Some)
 }
 
 /// Known where the method that asks has been inlined, unless its caller may be a frame that the VM would skip.

@@ -22,24 +22,13 @@ pub fn clone(at: &mut Expansion, object: NodeId, state: NodeId) -> Step<Option<N
             && at.can_allocate(class)
             && host.class(class).instance_size <= MOST_BYTES_COPIED
     };
-    let (mut paths, mut otherwise) = (Vec::new(), Some(at.control));
-    if let Some(class) = at.object_stamp(object).class.filter(is_simple) {
-        let is_exact = at.instance_of(object, TypeTest::exact(class));
-        let [exact, other] = at.branch(is_exact, LIKELY);
-        otherwise = other;
-        if let Some(control) = exact {
-            at.control = control;
-            let copy = copy_fields(at, object, class, state);
-            paths.push(at.path(copy));
-        }
-    }
-    if let Some(control) = otherwise {
-        at.control = control;
+    let by_vm = |at: &mut Expansion| {
         let stamp = at.stamp(object);
-        let copy = at.emit(Op::Runtime(RuntimeCall::Clone), &[object, state], stamp);
-        paths.push(at.path(copy));
-    }
-    Ok(at.join(&paths))
+        Ok(at.emit(Op::Runtime(RuntimeCall::Clone), &[object, state], stamp))
+    };
+    let Some(class) = at.object_stamp(object).class.filter(is_simple) else { return by_vm(at).map(Some) };
+    let is_exact = at.instance_of(object, TypeTest::exact(class));
+    at.either(is_exact, LIKELY, |at| Ok(copy_fields(at, object, class, state)), by_vm).map(Some)
 }
 
 fn copy_fields(at: &mut Expansion, object: NodeId, class: ClassId, state: NodeId) -> NodeId {

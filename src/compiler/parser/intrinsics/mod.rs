@@ -5,6 +5,7 @@ mod classes;
 mod handles;
 mod instances;
 mod memory;
+mod strings;
 
 use super::checks::LIKELY;
 use super::{Caller, Method, Step, Stop, survivor};
@@ -97,6 +98,8 @@ fn find(class: &str, name: &str, descriptor: &[u8]) -> Option<Intrinsic> {
             Custom(arrays::copy_of_range)
         }
         ("jdk/internal/util/Preconditions", "checkIndex", _) => Custom(arrays::check_index),
+        ("java/lang/StringLatin1", "equals", _) => Custom(strings::equals),
+        ("java/lang/StringLatin1", "compareTo", b"([B[B)I") => Custom(strings::compare_latin1),
         ("java/lang/StringUTF16", "getChar" | "putChar", _) => Custom(memory::char_in_bytes),
         ("java/lang/ref/Reference", "reachabilityFence", _) => Fixed(Op::KeepAlive),
         ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0", _) => Custom(memory::refers_to),
@@ -128,12 +131,9 @@ pub struct Expansion<'c, 'a, 'h> {
 
 /// The intrinsic for a method, if there is one.
 pub fn intrinsic_for(host: &dyn Host, method: &MethodInfo) -> Option<Intrinsic> {
-    let built = || method.is_trusted.then(|| find(&host.class(method.holder).name, &method.name, method.descriptor))?;
-    method
-        .routine
-        .map(Intrinsic::Routine)
-        .or_else(built)
-        .or(method.numeric_function.map(|_| Intrinsic::Custom(numeric)))
+    let built = method.is_trusted.then(|| find(&host.class(method.holder).name, &method.name, method.descriptor));
+    let called = method.routine.map(Intrinsic::Routine).or(method.numeric_function.map(|_| Intrinsic::Custom(numeric)));
+    built.flatten().or(called)
 }
 
 /// `None` if the intrinsic is not for these arguments.
@@ -218,6 +218,31 @@ impl Expansion<'_, '_, '_> {
             self.side_effect();
         }
         Ok(result)
+    }
+
+    /// Builds one thing where a test holds and another where it fails, and answers with the value of the one that ran.
+    /// Both start from the same state, so neither may have a side effect.
+    fn either(
+        &mut self,
+        test: Test,
+        probability: f32,
+        holds: impl FnOnce(&mut Self) -> Step<NodeId>,
+        fails: impl FnOnce(&mut Self) -> Step<NodeId>,
+    ) -> Step<NodeId> {
+        let [yes, no] = self.branch(test, probability);
+        let paths = [self.path_from(yes, holds)?, self.path_from(no, fails)?];
+        self.join(&Vec::from_iter(paths.into_iter().flatten())).ok_or(Stop::Unreachable)
+    }
+
+    /// `None` if control does not come there, or does not go on.
+    fn path_from(
+        &mut self,
+        start: Option<NodeId>,
+        build: impl FnOnce(&mut Self) -> Step<NodeId>,
+    ) -> Step<Option<Path>> {
+        let Some(control) = start else { return Ok(None) };
+        self.control = control;
+        Ok(survivor(build(self)).map_err(Stop::Bailout)?.map(|value| self.path(value)))
     }
 
     /// Leaves the case where a test fails to the method itself, and answers with the anchor. Nothing with a side effect
