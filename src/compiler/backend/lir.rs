@@ -146,6 +146,11 @@ impl Type {
         matches!(self, Type::Float | Type::Double)
     }
 
+    /// 0 for the general registers, and 1 for XMM.
+    pub fn bank(self) -> usize {
+        self.is_floating().into()
+    }
+
     pub fn is_reference(self) -> bool {
         matches!(self, Type::Reference | Type::WideReference)
     }

@@ -7,8 +7,8 @@ use super::scan::Scan;
 use super::value_set::ValueSet;
 use crate::compiler::backend::lir::{Function, Register, RegisterSet, Role, Value};
 
-/// A block that runs in fewer than this share of a loop's iterations may evict what it must.
-const RARE_IN_LOOP: f32 = 0.1;
+/// What it costs a value of a loop's header to be evicted in the loop: a reload, which may be in vain, and the way back.
+const EVICTION: f32 = 2.0;
 
 pub struct Loops {
     /// By header: its blocks, those of inner loops included.
@@ -17,10 +17,11 @@ pub struct Loops {
     weights: Vec<f32>,
 }
 
-/// What a loop does to the registers.
+/// How often a loop would take the registers of its header away.
 struct Demand {
     call_frequency: f32,
-    pressure: [u32; 2],
+    /// By bank, and by how many registers the header has given out: how often one more would be evicted.
+    evictions: [[f32; Register::COUNT + 1]; 2],
 }
 
 impl Loops {
@@ -35,17 +36,31 @@ impl Loops {
     /// The weights of values other than `candidates` are left meaningless.
     fn weigh(&mut self, scan: &Scan, header: usize, candidates: impl Iterator<Item = Value>) -> Demand {
         let function = scan.function;
-        candidates.for_each(|value| self.weights[value.index()] = 0.0);
-        let mut demand = Demand { call_frequency: 0.0, pressure: [0; 2] };
+        let mut counts = [0; 2];
+        for value in candidates {
+            self.weights[value.index()] = 0.0;
+            counts[function[value].ty.bank()] += 1;
+        }
+        let mut demand = Demand { call_frequency: 0.0, evictions: [[0.0; _]; 2] };
+        // A block of this loop, or a whole inner loop, costs a value one reload each time that it is entered.
+        let (mut entries, mut has_called) = (0.0, false);
         for &index in &self.bodies[header] {
-            let block = &function.blocks[index];
-            if block.frequency >= function.blocks[header].frequency * RARE_IN_LOOP {
-                demand.pressure =
-                    [0, 1].map(|bank| demand.pressure[bank].max(scan.liveness.blocks[index].pressure[bank]));
+            let (block, above) = (&function.blocks[index], &function.blocks[function.blocks[index].dominator]);
+            if block.loop_header == Some(header) {
+                (entries, has_called) = (block.frequency, false);
+            } else if function.is_loop_header(index) && above.loop_header == Some(header) {
+                (entries, has_called) = (above.frequency, false);
+            }
+            let frequency = block.frequency.min(entries);
+            for (bank, registers) in [RegisterSet::GENERAL, RegisterSet::XMM].into_iter().enumerate() {
+                let own = scan.liveness.blocks[index].pressure[bank].saturating_sub(counts[bank]);
+                let crowded = &mut demand.evictions[bank][registers.len().saturating_sub(own) as usize..];
+                crowded.iter_mut().take_while(|most| **most < frequency).for_each(|most| *most = frequency);
             }
             for at in block.instructions.clone() {
-                if function.instructions[at].is_call() {
-                    demand.call_frequency += block.frequency;
+                if function.instructions[at].is_call() && !has_called {
+                    demand.call_frequency += frequency;
+                    has_called = frequency == entries;
                 }
                 for (_, operand) in function.operands_of(at).filter(|(_, operand)| operand.role != Role::State) {
                     let cost = if operand.needs_register { 1.0 } else { 0.6 };
@@ -169,11 +184,6 @@ impl Scan<'_> {
         let candidates: Vec<_> = invariants.chain(phis).collect();
         let demand = loops.weigh(self, header, candidates.iter().map(|&(value, _)| value));
 
-        let mut room = [RegisterSet::GENERAL, RegisterSet::XMM].map(RegisterSet::len);
-        for (bank, room) in room.iter_mut().enumerate() {
-            let count = candidates.iter().filter(|(value, _)| usize::from(function[*value].ty.is_floating()) == bank);
-            *room = room.saturating_sub(demand.pressure[bank].saturating_sub(count.count() as u32));
-        }
         let mut claims = Vec::new();
         for (value, initial) in candidates {
             let mut weight = loops.weights[value.index()];
@@ -193,19 +203,22 @@ impl Scan<'_> {
         }
         claims.sort_by(|a, b| b.weight.total_cmp(&a.weight));
 
-        let mut unplaced = Vec::new();
+        let (mut unplaced, mut given) = (Vec::new(), [0; 2]);
         for claim in claims {
-            let room = &mut room[usize::from(function[claim.value].ty.is_floating())];
+            let ty = function[claim.value].ty;
+            let given = &mut given[ty.bank()];
+            let cost = EVICTION * demand.evictions[ty.bank()][*given];
+            let has_room = *given < ty.registers().len() as usize && claim.weight > cost;
             let register = exit.find(claim.initial);
             let is_dirty = register.is_some_and(|register| exit.dirty.contains(register));
             let is_usable =
                 |register: &Register| !(self.held.occupied | liveness.hazards[claim.value.index()]).contains(*register);
             match register.filter(is_usable) {
-                _ if *room == 0 => self.grant(&claim, None, is_dirty),
+                _ if !has_room => self.grant(&claim, None, is_dirty),
                 None => unplaced.push((claim, is_dirty)),
                 kept => self.grant(&claim, kept, is_dirty),
             }
-            *room = room.saturating_sub(1);
+            *given += usize::from(has_room);
         }
         for (claim, is_dirty) in unplaced {
             let free = function[claim.value].ty.registers() - self.held.occupied;

@@ -175,7 +175,7 @@ struct Live<'a> {
 
 impl Live<'_> {
     fn bank(&self, value: Value) -> usize {
-        self.function[value].ty.is_floating().into()
+        self.function[value].ty.bank()
     }
 
     fn distance(&self, value: Value) -> Distance {
