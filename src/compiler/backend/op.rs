@@ -9,8 +9,8 @@ use crate::classfile::Kind;
 use crate::compiler::abi::{LeafCall, Location, RuntimeCall};
 use crate::compiler::host::ClassId;
 
-/// With fewer cases, comparisons beat a jump table.
-pub const FEWEST_TABLE_CASES: usize = 5;
+/// With fewer cases, comparisons beat a jump table, since processors predict them better.
+pub const FEWEST_TABLE_CASES: usize = 10;
 
 /// An index in [`Function::operands`](super::lir::Function::operands).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,6 +10,8 @@ use crate::compiler::backend::op::{FEWEST_TABLE_CASES, Id};
 /// A case that takes this share of what is left is tested on its own.
 const LIKELY: f32 = 0.5;
 const MOST_LIKELY_CASES: usize = 3;
+/// So many cases are tested one after another.
+const MOST_IN_A_ROW: usize = 3;
 /// A table may have this many entries for each case.
 const SPARSEST: i64 = 8;
 
@@ -61,10 +63,7 @@ impl Emitter<'_> {
     /// Answers with where to go, if the code can fall out of its end.
     fn search(&mut self, search: Search, cases: &[Case]) -> Option<Label> {
         let Some(temporaries) = search.temporaries.filter(|_| cases.len() >= FEWEST_TABLE_CASES) else {
-            let mut cases = cases.to_vec();
-            cases.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
-            cases.into_iter().for_each(|case| self.test_case(search, case));
-            return Some(search.default);
+            return Some(self.compare_few(search, cases));
         };
         let span = i64::from(cases[cases.len() - 1].key) - i64::from(cases[0].key) + 1;
         if span <= SPARSEST * cases.len() as i64 {
@@ -77,6 +76,26 @@ impl Emitter<'_> {
         self.search(search, low).inspect(|&otherwise| self.asm.jump(otherwise));
         self.asm.bind(upper);
         self.search(search, high)
+    }
+
+    /// A search tree that is balanced by frequency. Answers with where to go at its end.
+    fn compare_few(&mut self, search: Search, cases: &[Case]) -> Label {
+        if cases.len() <= MOST_IN_A_ROW {
+            let mut cases = cases.to_vec();
+            cases.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
+            cases.into_iter().for_each(|case| self.test_case(search, case));
+            return search.default;
+        }
+        let frequency = |cases: &[Case]| cases.iter().map(|case| case.frequency).sum::<f32>();
+        let imbalance = |&root: &usize| (frequency(&cases[..root]) - frequency(&cases[root + 1..])).abs();
+        let root = (1..cases.len() - 1).min_by(|a, b| imbalance(a).total_cmp(&imbalance(b))).expect("there are many");
+        let upper = self.asm.label();
+        self.test_case(search, cases[root]);
+        self.asm.jump_if(Condition::Greater, upper);
+        let otherwise = self.compare_few(search, &cases[..root]);
+        self.asm.jump(otherwise);
+        self.asm.bind(upper);
+        self.compare_few(search, &cases[root + 1..])
     }
 
     fn jump_through_table(&mut self, search: Search, [entry, base]: [Gpr; 2], cases: &[Case], span: usize) {
