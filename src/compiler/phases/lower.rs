@@ -44,6 +44,13 @@ fn lower(graph: &mut Graph, node: NodeId) {
                 graph.set_input(node, 0, wide);
             }
         }
+        // x % y == x - x / y * y, which saves a division if the quotient is there anyway
+        Op::Binary(BinaryOp::Rem) if let Some(quotient) = graph.find(Op::Binary(BinaryOp::Div), graph.inputs(node)) => {
+            let multiple = graph.binary(BinaryOp::Mul, quotient, graph.input(node, 1));
+            let remainder = graph.binary(BinaryOp::Sub, graph.input(node, 0), multiple);
+            graph.set_stamp(remainder, graph.stamp(remainder).join(graph.stamp(node), graph.host));
+            graph.replace(node, remainder);
+        }
         Op::LoopEntry => graph.retire(node),
         Op::Invoke(_) => lower_invoke(graph, node),
         Op::ThreeWay { unordered } => lower_three_way(graph, node, unordered),
