@@ -17,6 +17,9 @@
 //! at a method's entry, made once the frame is pushed, is also its check for stack overflow. A method that makes no
 //! Java call and has a frame under 1 KiB needs none there, and neither does an OSR entry.
 //!
+//! **Null** has no memory in its first [`UNMAPPED_BYTES`]. Where code lists an access to them among its
+//! [`NullCheck`](super::code::NullCheck)s, the VM catches the fault and goes on at another place, registers unchanged.
+//!
 //! **Allocation** bumps `tlab_top` towards `tlab_end`. Both are 32 bits and count 8-byte words, so the old top is
 //! the new reference. The memory is already zero; a header is the class in the low half and zero in the high half.
 //!
@@ -51,6 +54,7 @@ use crate::classfile::Kind;
 use crate::classfile::arithmetic::MathFunction;
 
 pub const REFERENCE_SHIFT: u32 = 3;
+pub const UNMAPPED_BYTES: i32 = 4096;
 pub const CLASS_OFFSET: i32 = 0;
 pub const MARK_OFFSET: i32 = 4;
 pub const ARRAY_LENGTH_OFFSET: i32 = 8;

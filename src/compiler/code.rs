@@ -44,9 +44,19 @@ pub struct CompiledCode {
     pub sites: Vec<Site>,
     /// Sites share these, and frames share their callers.
     pub frames: Vec<Frame>,
+    /// In ascending order of offset.
+    pub null_checks: Vec<NullCheck>,
     pub assumptions: Vec<Assumption>,
     /// The size of the method's bytecode and of all that was inlined.
     pub bytecode_size: u32,
+}
+
+/// An instruction that faults if its object is null, and where to go on then. Both are offsets in the code.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct NullCheck {
+    pub access: u32,
+    pub on_null: u32,
 }
 
 /// A return address in compiled code.

@@ -142,6 +142,11 @@ pub trait Host {
         false
     }
 
+    /// Whether code may have [`NullCheck`](super::code::NullCheck)s.
+    fn catches_null_accesses(&self) -> bool {
+        false
+    }
+
     /// Under `--stress=deopt`, the address of the int that code counts down.
     fn stress_countdown(&self) -> Option<i32> {
         None

@@ -11,7 +11,8 @@ use super::ir::{self, Finding, Graph, OutOfRoom};
 use super::parser::{self, Methods};
 use super::phases::{
     barriers, boxes, canonicalize, conditional_elimination, conditional_moves, dead_code, dead_stores, escape, inline,
-    jump_threading, lock_coarsening, loops, lower, read_elimination, short_copies, stress, tail_duplication,
+    jump_threading, lock_coarsening, loops, lower, merge_checks, read_elimination, short_copies, stress,
+    tail_duplication,
 };
 use super::remarks::{self, Remark};
 use super::schedule::Schedule;
@@ -48,6 +49,7 @@ const PHASES: &[Phase] = &[
     Phase::for_loops("vectorize", Run::WithVectors(loops::vectorize::run)),
     // Remarks are read off the graph here: later phases would only hide what they are about.
     Phase::required("expand-boxes", Run::AfterRemarks(boxes::run)),
+    Phase::optional("merge-checks", Run::OnGraph(merge_checks::run)),
     Phase::optional("conditional-moves", Run::OnGraph(conditional_moves::run)),
     Phase::for_loops("strength-reduction", Run::OnGraph(loops::strength::run)),
     Phase::for_loops("partial-unroll", Run::OnGraph(loops::unroll::partially)),

@@ -1,7 +1,7 @@
-//! The processor's faults. Java code causes none on purpose: null, zero and the stack's end are all tested for.
+//! The processor's faults.
 //!
-//! So a fault is either an access to a mapped file that has shrunk, which becomes a Java error, or a crash, which is
-//! reported before it ends the process.
+//! A fault is a null check of compiled code, an access to a mapped file that has shrunk, which becomes a Java error, or
+//! a crash, which is reported before it ends the process.
 
 mod crash;
 mod mapped_file;
@@ -10,6 +10,9 @@ use std::ffi::c_int;
 use std::sync::{Mutex, PoisonError};
 
 use libc::*;
+
+use crate::compiler::abi::UNMAPPED_BYTES;
+use crate::jit;
 
 const SIGNALS: [(c_int, &str); 4] = [(SIGSEGV, "SIGSEGV"), (SIGBUS, "SIGBUS"), (SIGILL, "SIGILL"), (SIGFPE, "SIGFPE")];
 
@@ -56,8 +59,14 @@ pub fn install() {
 }
 
 extern "C" fn handle(number: c_int, info: &siginfo_t, context: &mut ucontext_t) {
+    let fault = &mut Fault { info, context: &mut context.uc_mcontext };
+    if number == SIGSEGV
+        && fault.address().is_some_and(|address| address < UNMAPPED_BYTES as usize)
+        && let Some(next) = jit::after_null_access(fault.register(REG_RIP))
+    {
+        return fault.set_register(REG_RIP, next);
+    }
     on_spare_stack(&mut || {
-        let fault = &mut Fault { info, context: &mut context.uc_mcontext };
         if mapped_file::is_cause(fault) {
             return mapped_file::recover(fault);
         }

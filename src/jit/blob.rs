@@ -1,5 +1,5 @@
 //! Installed code with its tables, as they lie in the code arena: a header, the machine code, the sites, the inlined
-//! positions, the stack maps, and what only deoptimization reads, which is packed tightly.
+//! positions, the stack maps, the null checks, and what only deoptimization reads, which is packed tightly.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -10,7 +10,7 @@ use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 use super::executable::GRANULE;
 use super::host::method_of;
 use crate::compiler::abi::Location;
-use crate::compiler::code::{CompiledCode, Frame, OnException, Trap, VirtualObject};
+use crate::compiler::code::{CompiledCode, Frame, NullCheck, OnException, Trap, VirtualObject};
 use crate::compiler::host::MethodId;
 use crate::heap::address_space::CODE;
 use crate::runtime::MethodRef;
@@ -34,8 +34,8 @@ struct Header {
     id: u32,
     method: u32,
     frame_size: u32,
-    /// The offsets at which the sites, positions, stack maps and packed data start, and at which the last ends.
-    bounds: [u32; 5],
+    /// The offsets at which the sites, positions, stack maps, null checks and packed data start, and at which the last ends.
+    bounds: [u32; 6],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -100,7 +100,9 @@ pub fn pack(id: u32, method: MethodRef, code: &CompiledCode) -> Vec<u8> {
     let mut bytes = vec![0; HEADER_SIZE];
     let padding = vec![0; code.bytes.len().wrapping_neg() % align_of::<Site>()];
     bytes.extend_from_slice(&code.bytes);
-    let bounds = [&padding[..], cast_slice(&sites), cast_slice(&positions), cast_slice(&maps), &packed].map(|part| {
+    let null_checks = cast_slice(&code.null_checks);
+    let parts = [&padding[..], cast_slice(&sites), cast_slice(&positions), cast_slice(&maps), null_checks, &packed];
+    let bounds = parts.map(|part| {
         bytes.extend_from_slice(part);
         bytes.len() as u32
     });
@@ -194,6 +196,13 @@ impl Blob {
         })
     }
 
+    /// Where to go on if the instruction at `pc` has met null.
+    pub fn on_null(self, pc: usize) -> Option<usize> {
+        let checks = self.table::<NullCheck>(3);
+        let index = checks.binary_search_by_key(&pc, |check| self.entry() + check.access as usize).ok()?;
+        Some(self.entry() + checks[index].on_null as usize)
+    }
+
     fn positions(self, site: &Site) -> impl Iterator<Item = &'static Position> + use<> {
         let positions = self.table::<Position>(1);
         std::iter::successors(positions.get(site.position as usize), |inner| positions.get(inner.caller as usize))
@@ -220,7 +229,7 @@ impl Blob {
     }
 
     fn unpack<T: serde::de::DeserializeOwned>(self, start: u32) -> T {
-        postcard::from_bytes(&self.table::<u8>(3)[start as usize..]).expect("`pack` wrote this")
+        postcard::from_bytes(&self.table::<u8>(4)[start as usize..]).expect("`pack` wrote this")
     }
 }
 

@@ -152,6 +152,10 @@ impl Host for VmHost<'_> {
         crate::runtime::threads::has_started_any()
     }
 
+    fn catches_null_accesses(&self) -> bool {
+        true
+    }
+
     fn layout(&self) -> &Layout {
         &self.layout
     }

@@ -1,4 +1,4 @@
-//! The compiled frames of a thread that has crashed, and so is at no site.
+//! The compiled frames of a thread that has faulted, and so is at no site.
 
 use super::blob::Blob;
 use super::frames::ReturnSlot;
@@ -17,6 +17,11 @@ impl InterruptedCode {
         let blob = code_at(pc)?;
         Some(InterruptedCode { method: blob.method(), compilation: blob.id(), entry: blob.entry() })
     }
+}
+
+/// Where compiled code goes on if its instruction at `pc` is a check for null, and has failed.
+pub fn after_null_access(pc: usize) -> Option<usize> {
+    code_at(pc)?.on_null(pc)
 }
 
 fn code_at(address: usize) -> Option<Blob> {

@@ -34,7 +34,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-pub use interrupted::{InterruptedCode, interrupted_frames};
+pub use interrupted::{InterruptedCode, after_null_access, interrupted_frames};
 pub use on_demand::compile_requested;
 pub use options::Options;
 pub use recycler::Recycler;

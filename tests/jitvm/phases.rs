@@ -76,6 +76,7 @@ phases! {
     peeling: "Peel", "peel";
     recurrences: "Recurrences", "shorten-recurrences";
     strength_reduction: "StrengthReduction", "strength-reduction";
+    merged_checks: "MergeChecks", "merge-checks";
     conditional_moves: "ConditionalMoves", "conditional-moves";
     barrier_elimination: "BarrierElimination", "barrier-elimination";
 }
@@ -107,6 +108,11 @@ fn counts(class: &str, text: &str) -> [usize; 2] {
 #[test]
 fn signed_index_checks() {
     assert_eq!(counts("SignedIndexChecks", "Unreached"), [0, 1]);
+}
+
+#[test]
+fn polls_of_short_loops() {
+    assert_eq!(counts("ShortLoops", "Safepoint"), [0, 2]);
 }
 
 #[test]

@@ -34,7 +34,7 @@ pub enum Note {
     JavaCall(Option<MethodId>),
     RuntimeCall(RuntimeCall),
     LeafCall(LeafCall),
-    /// The jump that is taken if the guard fails.
+    /// The jump that is taken if the guard fails, or the access that then faults.
     Guard(Trap),
     Deoptimize(Trap),
     Poll,
@@ -50,8 +50,7 @@ pub fn lines(graph: &Graph, generated: &Generated) -> Vec<Line> {
     let code = &generated.code.bytes[..generated.code_size as usize];
     let describe = |instruction: Instruction| {
         let offset = instruction.ip32();
-        let origin =
-            *generated.origins[..generated.origins.partition_point(|origin| origin.offset <= offset)].last()?;
+        let origin = origin_at(generated, offset)?;
         let position = graph.position(origin.node);
         let mut text = String::new();
         formatter.format(&instruction, &mut text);
@@ -69,12 +68,23 @@ pub fn lines(graph: &Graph, generated: &Generated) -> Vec<Line> {
         })
     };
     let mut lines: Vec<Line> = Decoder::new(64, code, DecoderOptions::NONE).into_iter().filter_map(describe).collect();
+    for check in &generated.code.null_checks {
+        let guard = origin_at(generated, check.on_null).map(|origin| graph.op(origin.node));
+        let index = lines.binary_search_by_key(&check.access, |line| line.offset);
+        if let (Some(Op::Guard { trap, .. }), Ok(index)) = (guard, index) {
+            (lines[index].note, lines[index].target) = (Some(Note::Guard(trap)), Some(check.on_null));
+        }
+    }
     for target in lines.iter().filter_map(|line| line.target).collect::<Vec<_>>() {
         if let Ok(index) = lines.binary_search_by_key(&target, |line| line.offset) {
             lines[index].is_jumped_to = true;
         }
     }
     lines
+}
+
+fn origin_at(generated: &Generated, offset: u32) -> Option<Origin> {
+    generated.origins[..generated.origins.partition_point(|origin| origin.offset <= offset)].last().copied()
 }
 
 pub fn formatter() -> IntelFormatter {

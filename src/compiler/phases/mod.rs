@@ -14,6 +14,7 @@ pub mod jump_threading;
 pub mod lock_coarsening;
 pub mod loops;
 pub mod lower;
+pub mod merge_checks;
 pub mod read_elimination;
 pub mod short_copies;
 pub mod stress;

@@ -79,7 +79,11 @@ impl Emitter<'_> {
     }
 
     pub(super) fn successor(&self, index: usize) -> Label {
-        self.labels[self.function.blocks[self.block].successors[index]]
+        let successor = self.function.blocks[self.block].successors[index];
+        let (label, target) = (self.labels[successor], self.targets[successor]);
+        // Only the way back needs a loop's poll, and many loops are over after a round or two.
+        let is_jump_into_loop = target > self.block && Some(label) != self.following;
+        self.after_polls[target].filter(|_| is_jump_into_loop && self.function.is_loop_header(target)).unwrap_or(label)
     }
 
     /// Ends the block.
@@ -101,7 +105,12 @@ impl Emitter<'_> {
     }
 
     pub(super) fn guard(&mut self, test: Test, expected: bool) {
-        let (flags, failed) = (self.test(test), self.slow_path(Emitter::deoptimize));
+        let failed = self.slow_path(Emitter::deoptimize);
+        if let Some(access) = self.access_that_checks(test, expected) {
+            self.pending_null_check = Some((access, failed));
+            return;
+        }
+        let flags = self.test(test);
         self.jump_when(flags.expecting(!expected), failed);
     }
 

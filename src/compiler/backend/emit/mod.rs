@@ -7,6 +7,7 @@ mod control;
 mod float;
 mod integer;
 mod moves;
+mod null_checks;
 mod runtime;
 mod sites;
 mod switch;
@@ -17,12 +18,12 @@ use iced_x86::Code;
 use super::allocator::Allocation;
 use super::assembler::{Alu, Assembler, Gpr, Label, Memory, Operand, R15, RSP, Width, Xmm};
 use super::block_order::{self, BlockOrder};
-use super::lir::{Function, Place, Register, Type};
+use super::lir::{Block, Function, Place, Register, Type};
 use super::op::{Address, Callee, Id, Op, Source};
 use super::select::Selected;
 use super::{Cpu, Generated, Origin, Part, Settings};
 use crate::compiler::abi::Layout;
-use crate::compiler::code::CompiledCode;
+use crate::compiler::code::{CompiledCode, NullCheck};
 use crate::compiler::host::Constant;
 use crate::compiler::ir::{Graph, NodeId};
 use sites::Sites;
@@ -63,6 +64,14 @@ struct Emitter<'a> {
     /// Whether control goes on there without a jump.
     falls_through: bool,
     slow_paths: Vec<(Label, usize, SlowPath<'a>)>,
+    /// An instruction to come that checks for null, and where it goes on failure.
+    pending_null_check: Option<(usize, Label)>,
+    /// Those that have been emitted.
+    null_checks: Vec<[Label; 2]>,
+    /// By block: the place after the poll that it starts with.
+    after_polls: Vec<Option<Label>>,
+    /// That of the current block. A repeated block does not bind it again.
+    unbound_after_poll: Option<Label>,
     sites: Sites,
     origins: Option<Vec<(Label, NodeId, Part)>>,
 }
@@ -72,6 +81,11 @@ pub fn run(graph: &Graph, selected: &Selected, allocation: &Allocation, settings
     let order = arrange(selected, allocation);
     let mut asm = Assembler::default();
     let own_labels: Vec<_> = function.blocks.iter().map(|_| asm.label()).collect();
+    let starts_with_poll = |block: &Block| {
+        let first = block.instructions.start;
+        matches!(selected.ops[first].0, Op::Poll { .. }) && allocation.moves.at(first).is_empty()
+    };
+    let after_polls = function.blocks.iter().map(|block| starts_with_poll(block).then(|| asm.label())).collect();
     let has_call = |is_wanted: fn(&Callee) -> bool| {
         selected.ops.iter().any(|(op, _)| matches!(op, Op::Call { callee, .. } if is_wanted(callee)))
     };
@@ -96,6 +110,10 @@ pub fn run(graph: &Graph, selected: &Selected, allocation: &Allocation, settings
         following: None,
         falls_through: false,
         slow_paths: Vec::new(),
+        pending_null_check: None,
+        null_checks: Vec::new(),
+        after_polls,
+        unbound_after_poll: None,
         sites: Sites::new(graph),
         origins: settings.records_origins.then(Vec::new),
     };
@@ -126,6 +144,7 @@ impl<'a> Emitter<'a> {
             }
             self.asm.bind(self.labels[block]);
             self.falls_through = false;
+            self.unbound_after_poll = self.after_polls[block];
             self.following = order.blocks.get(position + 1).map(|&next| self.labels[next]);
             self.block(block);
         }
@@ -146,7 +165,11 @@ impl<'a> Emitter<'a> {
             self.note_origin(Part::Moves);
             self.allocation.moves.at(at).iter().for_each(|&step| self.transfer(step));
             self.note_origin(Part::Body);
+            if let Some((_, on_null)) = self.pending_null_check.take_if(|&mut (access, _)| access == at) {
+                self.null_checks.push([self.asm.here(), on_null]);
+            }
             self.instruction();
+            self.unbound_after_poll.take().inspect(|&label| self.asm.bind(label));
         }
     }
 
@@ -167,7 +190,7 @@ impl<'a> Emitter<'a> {
         if instructions.len() <= longest && is_frequent && Some(self.labels[target]) != self.following {
             self.block(target);
         } else {
-            self.jump(self.labels[target]);
+            self.jump(self.successor(0));
         }
     }
 
@@ -196,7 +219,10 @@ impl<'a> Emitter<'a> {
         }
         let (sites, frames) = self.sites.finish(&assembly);
         let (assumptions, bytecode_size) = (self.graph.assumptions.clone(), self.graph.bytecode_size);
-        let code = CompiledCode { bytes: assembly.bytes, frame_size, sites, frames, assumptions, bytecode_size };
+        let offsets = self.null_checks.iter().map(|labels| labels.map(|label| assembly.offset(label)));
+        let null_checks = offsets.map(|[access, on_null]| NullCheck { access, on_null }).collect();
+        let code =
+            CompiledCode { bytes: assembly.bytes, frame_size, sites, frames, null_checks, assumptions, bytecode_size };
         Generated { code, code_size: assembly.code_size, origins }
     }
 

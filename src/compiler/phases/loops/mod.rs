@@ -7,6 +7,7 @@ pub mod hoist;
 mod induction;
 pub mod jam;
 pub mod peel;
+mod polls;
 pub mod range_checks;
 pub mod recurrences;
 pub mod strength;
@@ -19,6 +20,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::canonicalize;
 use crate::compiler::code::{DeoptReason, Trap};
 use crate::compiler::ir::{BlockId, Cfg, Graph, Inputs, Loop, LoopId, NodeId, Op};
+
+/// A loop is left alone if it has so many levels of loops within it, since a view includes them all.
+const MOST_LEVELS: u32 = 8;
 
 /// One loop of a graph whose blocks are still as `cfg` has them.
 struct LoopView<'c> {
@@ -35,8 +39,12 @@ struct LoopView<'c> {
 /// The loops, each after those within it, or `None` if there are none.
 fn find_loops(graph: &Graph) -> Option<(Cfg, impl Iterator<Item = LoopId> + use<>)> {
     let cfg = graph.nodes().any(|node| graph.op(node) == Op::LoopBegin).then(|| Cfg::new(graph))?;
-    let ids = (0..cfg.loops.len() as u32).rev().map(LoopId);
-    Some((cfg, ids))
+    let mut heights = vec![0; cfg.loops.len()];
+    for (index, inner) in cfg.loops.iter().enumerate().rev() {
+        inner.parent.inspect(|outer| heights[outer.0 as usize] = heights[outer.0 as usize].max(heights[index] + 1));
+    }
+    let ids = (0..cfg.loops.len() as u32).rev().filter(move |&id| heights[id as usize] < MOST_LEVELS);
+    Some((cfg, ids.map(LoopId)))
 }
 
 /// Whether the loop is run often enough for larger code to pay.
@@ -61,6 +69,7 @@ fn restructure_each(
 ) {
     // Each change costs a new analysis of the whole graph, so there is a limit to keep the time linear.
     const MOST_CHANGES: usize = 16;
+    const MOST_NODES_ANALYZED: usize = 400_000;
     let (first_new, mut seen) = (graph.id_limit(), FxHashSet::default());
     let mut change_one = || {
         let (cfg, ids) = find_loops(graph)?;
@@ -73,7 +82,7 @@ fn restructure_each(
         })
         .then(|| canonicalize::run(graph))
     };
-    (0..MOST_CHANGES).try_for_each(|_| change_one());
+    (0..MOST_CHANGES.min(MOST_NODES_ANALYZED / first_new)).try_for_each(|_| change_one());
 }
 
 impl<'c> LoopView<'c> {
@@ -164,8 +173,8 @@ fn is_call(op: Op) -> bool {
     matches!(op, Op::Invoke(_) | Op::Call { .. } | Op::Runtime(_) | Op::Leaf(_))
 }
 
-/// The trap for checking before a loop what a guard checks in it, unless that has been tried and has failed.
-fn hoisted_trap(graph: &Graph, Trap { method, bci, .. }: Trap) -> Option<Trap> {
+/// The trap for making the check of a guard earlier, unless that has been tried and has failed.
+pub(super) fn hoisted_trap(graph: &Graph, Trap { method, bci, .. }: Trap) -> Option<Trap> {
     let trap = Trap { reason: DeoptReason::HoistedGuard, method, bci };
     (!graph.host.has_failed(trap)).then_some(trap)
 }

@@ -3,18 +3,17 @@
 //! An index that changes by the same step on each round is in range on all of them if it is on the first and the last,
 //! so two guards before the loop replace the one in it. They deoptimize where the loop might have left early, and
 //! that failure is recorded for the one check. The same goes for the signed comparisons with which the library checks
-//! an index. The counter's stamp is narrowed on the way, and a short loop loses its
-//! poll. Runs after [`hoist`](super::hoist), which makes array lengths invariant.
+//! an index. The counter's stamp is narrowed on the way, and short loops lose their [`polls`].
+//! Runs after [`hoist`](super::hoist), which makes array lengths invariant.
 
 use super::counted::{Bound, Counted};
-use super::{LoopView, find_loops, hoisted_trap, is_innermost};
+use super::polls::{self, Extent};
+use super::{LoopView, find_loops, hoisted_trap};
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp::{Add, Mul};
 use crate::compiler::code::{DeoptReason, Trap};
-use crate::compiler::ir::{Access, Builder, Comparison, Finding, Graph, Inputs, NodeId, Op, Stamp, Test};
+use crate::compiler::ir::{Access, Builder, Comparison, Finding, Graph, Inputs, NodeId, Op, Path, Stamp, Test};
 
-/// A loop of at most this many rounds, or of one for each element of an array, keeps no other thread waiting for long.
-const SHORT_ROUNDS: i128 = 1 << 16;
 /// Below this many rounds for each entry, checking each is as cheap as checking both ends.
 const FEWEST_ROUNDS: f32 = 2.5;
 
@@ -24,18 +23,23 @@ struct Predicates {
     is_entered: Test,
     state: NodeId,
     checks: Vec<(Test, Trap)>,
+    /// Whether the length of an array bounds the rounds.
+    walks_array: bool,
 }
 
 pub fn run(graph: &mut Graph) {
     let Some((cfg, loops)) = find_loops(graph) else { return };
     // From the outside in, since an inner counter often starts from an outer one.
     let loops: Vec<_> = loops.collect();
-    let mut plan = |&id| {
+    let (mut plans, mut extents) = (Vec::new(), Vec::new());
+    for &id in loops.iter().rev() {
         let mut view = LoopView::new(graph, &cfg, id);
-        analyze(graph, &mut view)
-    };
+        let plan = analyze(graph, &mut view);
+        extents.push(Extent::of(graph, &mut view, plan.as_ref().is_some_and(|plan| plan.walks_array)));
+        plans.extend(plan);
+    }
+    polls::remove_needless(graph, &cfg, extents.into_iter().rev());
     // These add blocks, so they come once all loops have been looked at.
-    let plans: Vec<Predicates> = loops.iter().rev().filter_map(&mut plan).collect();
     plans.iter().filter(|plan| !plan.checks.is_empty()).for_each(|plan| insert(graph, plan));
 }
 
@@ -49,28 +53,15 @@ fn analyze(graph: &mut Graph, view: &mut LoopView) -> Option<Predicates> {
     graph.set_stamp(counted.phi, stamp);
 
     let start = counted.start(graph);
-    let mut predicates =
-        Predicates { entry, is_entered: counted.admits(graph, start, counted.limit), state, checks: Vec::new() };
-    let mut is_short = (i128::from(range.max) - i128::from(range.min)) / i128::from(counted.stride.abs())
-        <= SHORT_ROUNDS
-        || graph.op(counted.limit) == Op::ArrayLength;
+    let (is_entered, walks_array) =
+        (counted.admits(graph, start, counted.limit), graph.op(counted.limit) == Op::ArrayLength);
+    let mut predicates = Predicates { entry, is_entered, state, checks: Vec::new(), walks_array };
     for (node, block) in view.body.clone() {
         if view.cfg[block].in_loop == Some(view.id) && view.cfg.dominates(counted.stay, block) && graph.is_alive(node) {
             let pays = view.cfg[block].frequency >= FEWEST_ROUNDS * view.entry_frequency();
-            is_short |= eliminate(graph, view, &counted, node, pays.then_some(&mut predicates.checks))
-                .is_some_and(|moves| moves);
+            let checks = pays.then_some(&mut predicates.checks);
+            predicates.walks_array |= eliminate(graph, view, &counted, node, checks) == Some(true);
         }
-    }
-    // An allocation without a state cannot collect, and counts on a poll to follow.
-    let allocates = view.body.iter().any(|&(node, _)| graph.makes_object(node));
-    if is_short && is_innermost(view.cfg, view.id) && !allocates && !view.has_calls(graph) {
-        view.body
-            .iter()
-            .filter(|&&(node, _)| graph.op(node) == Op::Poll)
-            .copied()
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|(poll, _)| graph.retire(poll));
     }
     Some(predicates)
 }
@@ -170,11 +161,8 @@ fn insert(graph: &mut Graph, predicates: &Predicates) {
         predicates.checks.iter().for_each(|&(test, trap)| _ = builder.guard(test, trap, predicates.state));
         builder.control
     });
-    let paths: Vec<_> = [checked, skipped]
-        .into_iter()
-        .flatten()
-        .map(|control| crate::compiler::ir::Path { control, value: NodeId::NONE })
-        .collect();
+    let paths: Vec<_> =
+        [checked, skipped].into_iter().flatten().map(|control| Path { control, value: NodeId::NONE }).collect();
     builder.join(&paths);
     builder.continue_with(predicates.entry);
 }

@@ -67,6 +67,7 @@ const INTEGER: &[&str] = &[
     "(@T == 0 ? $T : $T / @T)",
     "(@T > 0 ? $T % @T : $T)",
     "(@T - @T / @d * @d)",
+    "(@T / @d $o @T % @d)",
     "((`T) (byte) $T)",
     "((`T) (char) $T)",
     "((`T) (short) $T)",

@@ -210,7 +210,7 @@ impl Generator {
 
     fn other_loop(&mut self) -> Option<Loop> {
         let (i, j) = (self.name("i"), self.name("j"));
-        let (own, head) = match self.random.u8(..7) {
+        let (own, head) = match self.random.u8(..8) {
             0 => (Long, format!("for (long {i} = $T; {i} != 0; {i} >>>= 8) {{\n")),
             1 => (Int, format!("for (int {i} = $I & 7; {i}-- > 0; ) {{\n")),
             2 => (Int, format!("for (int {i} = 0, {j} = $I & 15; {i} < {j}; {i}++, {j}--) {{\n")),
@@ -220,6 +220,7 @@ impl Generator {
                 Int,
                 format!("for (int {i} = 1, {j} = $I & 3; {j} < 8; {j}++, {i} = 0) {{\nif ({i} != 0) sum += $k;\n"),
             ),
+            6 => (Int, format!("for (int {i} = $I & 3; {i} >= 0 && {i} < 8 && $Z; {i} += $r ? -9 : 1) {{\n")),
             _ if self.types.contains(&Node) => {
                 let head = format!("for (Node {i} = $N; {i} != null && {j}++ < 8; {i} = {i}.next) {{\n");
                 let shape = Loop { before: format!("int {j} = 0;\n"), ..Loop::new(Node, head, 8) };

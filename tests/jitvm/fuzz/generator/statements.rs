@@ -56,6 +56,8 @@ const UPDATES: &[&str] = &[
     "#T++;\n",
     "#T /= $d;\n",
     "{ #T = $T; #T $o= $T; }\n",
+    "{ int `v = $r ? $I % 4 : 1 + ($I & 1); @A[`v] += @A[`v - 1]; @A[`v + 1] $o= @T; }\n",
+    "{ #T = @A[1]; @A[0] $o= @A[3]; if ($r) @A[2] = @A[5]; }\n",
     "$N.`f = $T;\n",
 ];
 
@@ -106,6 +108,10 @@ const BRANCHES: &[&str] = &[
     "if ($Z) {\n$b} else {\n$b}\n",
     "if ($Z) {\n$b} else {\n$b}\n",
     "if (@I $c $I) {\n$b} else if (@I $c $I) {\n$b}\n",
+    "{ int `v = $I % 9; if (`v < 0 || $Z || `v >= @A.length) sum += $I; else sum += `v; }\n",
+    "{ int `v = $I % 9; if (`v > -3 && @I != 2 && `v <= 4) {\n$b} }\n",
+    "{ int `v = ($I & 3) - ($r ? 2 : 0); if (`v < 0 || `v > 2 + round / 64) sum += $I; }\n",
+    "{ int `v = $r ? $I : $I & 3; if (`v < 0 || `v >= @A.length) sum++; else #T = @A[`v]; }\n",
     "if ($r) {\n$t}\n",
     "if ($r) {\n$t} else {\n$b}\n",
 ];
@@ -219,12 +225,13 @@ impl Generator {
     fn switch(&mut self) -> Tree {
         let first = self.pick(&[0, 0, -2, 100, i32::MAX - 5, i32::MIN]);
         let spacing = self.pick(&[1, 1, 1, 2, 1000, 1 << 28]);
+        let cases = if self.one_in(4) { self.random.i32(7..=13) } else { self.random.i32(2..=6) };
+        let mask = if cases < 7 { 7 } else { 15 };
         let selector = match (first, spacing) {
-            (0 | -2, 1) => self.pick(&["$I", "$I & 7", "$I % 5"]).into(),
-            _ => format!("($I & 7) * {spacing} + {first}"),
+            (0 | -2, 1) => self.pick(&["$I".into(), format!("$I & {mask}"), "$I % 5".into()]),
+            _ => format!("($I & {mask}) * {spacing} + {first}"),
         };
         let mut template = format!("switch ({selector}) {{\n");
-        let cases = self.random.i32(2..=6);
         for case in 0..=cases {
             let key = first.wrapping_add(case.wrapping_mul(spacing));
             let label = if case < cases { format!("case {key}") } else { "default".into() };

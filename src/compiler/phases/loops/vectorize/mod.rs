@@ -11,6 +11,8 @@ mod masks;
 mod reductions;
 mod rounds;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod translator;
 mod values;
 
