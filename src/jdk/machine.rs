@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
 use super::Options;
 use super::launcher::options;
 
@@ -22,16 +24,13 @@ pub fn max_heap(options: &Options) -> usize {
 
 /// The least of the machine's memory, the container's, and the address space that `ulimit -v` allows.
 fn memory() -> usize {
-    // SAFETY: `sysconf` only reads.
-    let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    let system = rustix::system::sysinfo();
+    let physical = system.totalram as usize * system.mem_unit as usize;
     [container_memory(), address_limit()].into_iter().flatten().fold(physical, usize::min)
 }
 
 fn address_limit() -> Option<usize> {
-    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
-    // SAFETY: the call writes only to `limit`.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
-    (limit.rlim_cur != libc::RLIM_INFINITY).then_some(limit.rlim_cur as usize)
+    getrlimit(Resource::As).current.map(|bytes| bytes as usize)
 }
 
 /// Under `ulimit -v`, keeps `malloc` from reserving 64 MiB for each thread.
@@ -44,12 +43,9 @@ pub fn spare_addresses() {
 
 /// The usual limit of 1,024 is there for `select`, which the JDK does not use. Programs rely on `java` to raise it.
 pub fn allow_most_open_files() {
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: both pointers are valid.
-    unsafe {
-        if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 && limit.rlim_cur < limit.rlim_max {
-            libc::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: limit.rlim_max, ..limit });
-        }
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    if current != maximum {
+        _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
     }
 }
 

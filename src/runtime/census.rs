@@ -79,8 +79,7 @@ pub struct Waits {
 impl Activity {
     /// Starts anew, for the calling thread.
     pub(super) fn begin(&self) {
-        // SAFETY: `gettid` has no conditions.
-        self.os_id.store(unsafe { libc::gettid() }, Relaxed);
+        self.os_id.store(rustix::thread::gettid().as_raw_pid(), Relaxed);
         let sums = [&self.blocked, &self.waited].into_iter().flat_map(|waits| [&waits.count, &waits.nanos]);
         sums.for_each(|sum| sum.store(0, Relaxed));
     }

@@ -8,6 +8,8 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::time::{Duration, Instant};
 
+use rustix::thread::futex;
+
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default)]
     pub(super) struct Signals: u32 {
@@ -48,7 +50,7 @@ impl Parker {
         EXPECTS_ANSWER.set(true);
         let before = self.state.fetch_or(signals.bits(), AcqRel);
         if before & ASLEEP != 0 && before & signals.bits() != signals.bits() {
-            atomic_wait::wake_one(&self.state);
+            _ = futex::wake(&self.state, futex::Flags::PRIVATE, 1);
         }
     }
 
@@ -62,7 +64,8 @@ impl Parker {
                 if has_wanted(state) || timeout == Some(Duration::ZERO) {
                     break;
                 }
-                self.sleep(state, timeout);
+                let timeout = timeout.and_then(|time| futex::Timespec::try_from(time).ok());
+                _ = futex::wait(&self.state, futex::Flags::PRIVATE, state, timeout.as_ref());
             }
         }
         Signals::from_bits_retain(self.state.fetch_and(!(wanted.bits() | ASLEEP), AcqRel)) & wanted
@@ -92,18 +95,6 @@ impl Parker {
         self.abstinence.update(|waits| (2 * waits).clamp(1, MAX_ABSTINENCE));
         self.waits_without_spin.set(0);
         false
-    }
-
-    /// Returns at once unless the state is as expected, and may return early.
-    fn sleep(&self, expected: u32, timeout: Option<Duration>) {
-        let timeout =
-            timeout.map(|time| libc::timespec { tv_sec: time.as_secs() as i64, tv_nsec: time.subsec_nanos().into() });
-        let operation = libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG;
-        // SAFETY: the call only reads the state and the timeout, which is a valid pointer or null.
-        unsafe {
-            let timeout = timeout.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
-            libc::syscall(libc::SYS_futex, self.state.as_ptr(), operation, expected, timeout);
-        }
     }
 }
 
