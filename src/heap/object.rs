@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use super::address_space::CARDS;
+use super::memory;
 
 pub const REFERENCE_SHIFT: u32 = 3;
 pub const WORD: usize = 1 << REFERENCE_SHIFT;
@@ -203,6 +204,11 @@ impl Ref {
     pub fn set_element(self, index: usize, value: Ref) {
         self.elements()[index] = value.0;
         self.mark_card(ARRAY_BASE_OFFSET + index * size_of::<Ref>());
+    }
+
+    /// Gives this new object the fields or elements of another of its class and size. It needs no card marks.
+    pub fn fill_from(self, original: Ref) {
+        memory::copy_body(original.0 as usize, self.0 as usize, self.words());
     }
 
     /// The object's size.

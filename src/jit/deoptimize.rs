@@ -102,7 +102,7 @@ fn resumption(thread: &Thread, innermost: &Frame, cause: Cause) -> Resumption {
             unreachable!("the state of a guard or a poll is before an instruction")
         }
         (Resume::Enter | Resume::Execute, _) => {
-            thread.take_exception();
+            thread.discard_exception();
             Resumption::Execute
         }
     }

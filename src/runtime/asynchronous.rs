@@ -31,7 +31,7 @@ impl Thread {
         self.request_poll();
     }
 
-    /// Has the thread throw this exception. The world is stopped.
+    /// Has the thread throw this exception. It is the current one, or the world is stopped.
     pub fn send_exception(&self, exception: Ref) {
         self.asynchronous.take();
         self.asynchronous.0.store(Root::new(exception).address(), SeqCst);
@@ -51,11 +51,23 @@ impl Thread {
 
     #[cold]
     fn throw_asynchronous(&self) -> Result<()> {
-        match self.asynchronous.take() {
+        let thrown = match self.asynchronous.take() {
             Some(exception) => Err(self.raise(exception)),
             None => {
                 self.throw(&INTERNAL_ERROR, "a fault occurred in an unsafe memory access: is a mapped file truncated?")
             }
+        };
+        self.last_asynchronous.set(self.exception());
+        thrown
+    }
+
+    /// Drops the pending exception, if there is one, for the VM's own reasons. An asynchronous one is thrown again at the
+    /// next poll.
+    pub fn discard_exception(&self) {
+        let exception = self.take_exception();
+        if !exception.is_null() && exception == self.last_asynchronous.get() {
+            self.send_exception(exception);
+            self.request_poll();
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Throwing. An exception crosses Rust frames as [`Thrown`], while its object waits in the thread.
 
 use std::fmt::Display;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::known::{self, KnownClass, KnownField};
 use super::{Class, ClassRef, Loader, Root, Thread, mirror, stack, strings, text};
@@ -55,6 +57,8 @@ static STACK_TRACE: KnownField<Ref> = KnownField::new(&known::THROWABLE, "stackT
 static MODULE_NAME: KnownField<Ref> = KnownField::new(&MODULE, "name");
 static LOADER_NAME: KnownField<Ref> = KnownField::new(&known::CLASS_LOADER, "nameAndId");
 
+/// A program that keeps its `OutOfMemoryError`s must not grow the heap through them, so only the first are made anew.
+const TRACED_MEMORY_ERRORS: u32 = 64;
 const MAX_TRACE_DEPTH: usize = 1024;
 /// Beside a bytecode index in a backtrace: the frame above has been left out.
 const CALLS_HIDDEN: u32 = 1 << Bci::BITS;
@@ -99,7 +103,7 @@ impl Thread {
 
     /// Catches and drops the exception of a failure.
     pub fn ignoring<T>(&self, outcome: Result<T>) -> Option<T> {
-        outcome.inspect_err(|_| self.exception.set(Ref::NULL)).ok()
+        outcome.inspect_err(|_| self.discard_exception()).ok()
     }
 
     #[cold]
@@ -148,9 +152,8 @@ impl Thread {
     pub(super) fn out_of_memory(&self, message: &str) -> Thrown {
         super::services::library().heap_exhausted(message);
         let shared = Root::OUT_OF_MEMORY.get();
-        // A program that keeps the errors must not grow the heap through them, so only the first few have a trace.
-        static TRACED: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
-        if TRACED.fetch_add(1, std::sync::atomic::Ordering::Relaxed) >= 64 {
+        static TRACES_LEFT: AtomicU32 = AtomicU32::new(TRACED_MEMORY_ERRORS);
+        if TRACES_LEFT.try_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_err() {
             return self.raise(shared);
         }
         let error = bare_error(self, Class::of(shared), Some(message));

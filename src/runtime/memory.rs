@@ -13,9 +13,7 @@ use super::known::{self, KnownClass, KnownField, KnownMethod};
 use super::roots::Slots;
 use super::services::library;
 use super::{Class, ClassRef, Handle, Thread, globals, stack, unloading};
-use crate::heap::{
-    self, ARRAY_LENGTH_OFFSET, Collection, CollectionKind, HEADER_SIZE, Heap, Layout, Ref, Tlab, WORD, mark,
-};
+use crate::heap::{self, ARRAY_LENGTH_OFFSET, Collection, CollectionKind, Heap, Layout, Ref, Tlab, WORD, mark};
 use crate::interpreter::ReferenceMaps;
 
 /// As on `java`, the last two lengths are refused.
@@ -90,7 +88,7 @@ impl Thread {
     #[cold]
     fn register_finalizer(&self, object: Ref) -> Result<Ref> {
         let object = self.handle(object);
-        REGISTER_FINALIZER.call(self, &[object.get().into()]).map(|_| object.get())
+        REGISTER_FINALIZER.call(self, &[object.get().into()]).map(|_| as_fresh(object.get()))
     }
 
     /// An array of the array class `class`.
@@ -138,7 +136,7 @@ impl Thread {
                 })
             });
             match claimed {
-                Some(Some(object)) => return Ok(object.get()),
+                Some(Some(object)) => return Ok(as_fresh(object.get())),
                 Some(None) => drop(requests.next()),
                 None => {}
             }
@@ -174,13 +172,17 @@ impl Thread {
         let length = class.is_array().then(|| original.length());
         let original = self.handle(original);
         let copy = self.allocate(class, length)?;
-        let bytes = copy.words() * WORD - HEADER_SIZE;
-        // SAFETY: the objects are distinct and of one size. A fresh object needs no card marks.
-        unsafe {
-            std::ptr::copy_nonoverlapping(original.get().field::<u8>(HEADER_SIZE), copy.field(HEADER_SIZE), bytes)
-        };
+        copy.fill_from(original.get());
         if class.has_finalizer { self.register_finalizer(copy) } else { Ok(copy) }
     }
+}
+
+/// A new object is filled in without card marks, so one that a collection may have promoted gets them beforehand.
+fn as_fresh(object: Ref) -> Ref {
+    if has_references(Class::of(object)) {
+        object.mark_cards(0..object.words() * WORD);
+    }
+    object
 }
 
 fn has_references(class: ClassRef) -> bool {
@@ -259,7 +261,7 @@ struct AllRoots<'a> {
 impl heap::Roots for AllRoots<'_> {
     fn strong(&mut self, visit: &mut dyn FnMut(&mut Ref)) {
         for thread in self.threads {
-            let own = [&thread.context.object, &thread.exception, &thread.blocked_on];
+            let own = [&thread.context.object, &thread.exception, &thread.last_asynchronous, &thread.blocked_on];
             own.into_iter().chain(thread.handles.live()).for_each(|cell| update(cell, |value| visit(value)));
             thread.native_locks.borrow_mut().iter_mut().for_each(&mut *visit);
             thread.context.locks.entries().iter().for_each(|cell| update(cell, |held| visit(&mut held.object)));

@@ -79,6 +79,8 @@ pub struct Thread {
     pub(super) native_limit: AtomicUsize,
     is_overflowing: Cell<bool>,
     pub(super) asynchronous: Pending,
+    /// The asynchronous exception that it threw last.
+    pub(super) last_asynchronous: Cell<Ref>,
     pub activity: Activity,
     /// Whether it has allocated past the heap's limit since it last polled in compiled code.
     pub(super) owes_collection: Cell<bool>,
@@ -113,6 +115,7 @@ impl Thread {
             native_limit: 0.into(),
             is_overflowing: false.into(),
             asynchronous: Pending::default(),
+            last_asynchronous: Cell::default(),
             activity: Activity::default(),
             owes_collection: false.into(),
             defining: RefCell::default(),

@@ -117,6 +117,7 @@ fn detach(thread: &'static Thread) {
     thread.context.object.take();
     thread.exception.take();
     thread.asynchronous.take();
+    thread.last_asynchronous.take();
     thread.retire_tlab();
     census::detach(thread);
     drop(threads);
@@ -150,7 +151,7 @@ pub struct Visitor {
 impl Visitor {
     /// Attaches the calling thread, which is then stopped.
     pub fn attach(is_daemon: bool) -> io::Result<Visitor> {
-        let left = stack_left();
+        let left = stack_left()?;
         let size = Size(Size::of(0).0.min(left - NATIVE_RESERVE.min(left / 2)));
         let visitor = Visitor { thread: attach(size)?, non_daemons: usize::from(!is_daemon) };
         visitor.thread.adopt_os_thread(size.0);
@@ -166,15 +167,17 @@ impl Visitor {
 }
 
 /// The bytes of the calling thread's stack that are not in use.
-fn stack_left() -> usize {
+fn stack_left() -> io::Result<usize> {
     let (mut attributes, mut lowest, mut size) = (std::mem::MaybeUninit::uninit(), std::ptr::null_mut(), 0);
-    // SAFETY: the first call fills the attributes in.
+    // SAFETY: the attributes are used only after the first call has filled them in.
     unsafe {
-        libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr());
+        if let error @ 1.. = libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) {
+            return Err(io::Error::from_raw_os_error(error));
+        }
         libc::pthread_attr_getstack(attributes.as_ptr(), &mut lowest, &mut size);
         libc::pthread_attr_destroy(attributes.as_mut_ptr());
     }
-    &raw const size as usize - lowest as usize
+    Ok(&raw const size as usize - lowest as usize)
 }
 
 /// `Thread.start0`.

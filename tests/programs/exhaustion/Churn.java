@@ -1,13 +1,12 @@
 // Workers allocate, lock and call through hot code, while classes that break its assumptions are loaded and dropped.
-// With a number of seconds it goes on for that long, and reports its resident memory.
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
+import java.lang.ref.SoftReference;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 
 public class Churn {
+    /** The offset is 0 here, and 1 in every subclass. */
     public static class Base {
         public int offset() { return 0; }
     }
@@ -23,10 +22,12 @@ public class Churn {
     record Node(int value, Node next) {}
 
     static final Node[] SHARED = new Node[64];
-    static final AtomicInteger WRONG = new AtomicInteger(), STEPS = new AtomicInteger();
+    static final AtomicReferenceArray<SoftReference<Node>> KEPT = new AtomicReferenceArray<>(64);
+    static final Thread[] WORKERS = new Thread[3];
+    static final AtomicLong WRONG = new AtomicLong(), STEPS = new AtomicLong();
     static volatile Base current = new Base();
     static volatile boolean isOver;
-    static int lockedSteps;
+    static long lockedSteps;
 
     static synchronized void count() { lockedSteps++; }
 
@@ -45,32 +46,38 @@ public class Churn {
         for (Node node = swap(round & 63, list); node != null; node = node.next) {
             if (node.value != --expected) WRONG.incrementAndGet();
         }
+        // The reference is allocated first, and another thread's collection may make it old before it is filled in.
+        SoftReference<Node> before = KEPT.getAndSet(round & 63, new SoftReference<>(new Node(7, null)));
+        if (before != null && before.get().value != 7) WRONG.incrementAndGet();
         STEPS.incrementAndGet();
     }
 
-    static String resident() throws IOException {
-        try (Stream<String> lines = Files.lines(Path.of("/proc/self/status"))) {
-            return lines.filter(line -> line.startsWith("VmRSS")).findFirst().orElseThrow();
+    static byte[] classFile(String name) throws IOException {
+        try (InputStream in = Churn.class.getResourceAsStream(name + ".class")) { return in.readAllBytes(); }
+    }
+
+    static void startWorkers() {
+        for (int i = 0; i < WORKERS.length; i++) {
+            WORKERS[i] = new Thread(() -> { for (int round = 0; !isOver; round++) step(round); });
+            WORKERS[i].start();
         }
     }
 
+    /** Answers with the number of wrong values and lost steps. */
+    static long stopWorkers() throws InterruptedException {
+        isOver = true;
+        for (Thread worker : WORKERS) worker.join();
+        return WRONG.get() + Math.abs(STEPS.get() - lockedSteps);
+    }
+
     public static void main(String[] args) throws Exception {
-        byte[] guest;
-        try (InputStream in = Churn.class.getResourceAsStream("Churn$Guest.class")) { guest = in.readAllBytes(); }
-        Thread[] workers = new Thread[3];
-        for (int i = 0; i < workers.length; i++) {
-            workers[i] = new Thread(() -> { for (int round = 0; !isOver; round++) step(round); });
-            workers[i].start();
-        }
-        long end = System.currentTimeMillis() + (args.length == 0 ? 0 : 1000L * Integer.parseInt(args[0]));
-        for (int round = 1; round <= 24 || System.currentTimeMillis() < end; round++) {
-            for (int before = STEPS.get(); STEPS.get() - before < 500; ) Thread.sleep(1);
+        byte[] guest = classFile("Churn$Guest");
+        startWorkers();
+        for (int round = 1; round <= 24; round++) {
+            for (long before = STEPS.get(); STEPS.get() - before < 500; ) Thread.sleep(1);
             current = round % 4 < 2 ? new Base() : (Base) new Loader().define(guest).getConstructor().newInstance();
             if (round % 4 == 1) System.gc();
-            if (round % 500 == 0) System.out.println(round + " " + resident());
         }
-        isOver = true;
-        for (Thread worker : workers) worker.join();
-        System.out.println("wrong " + WRONG + ", uncounted " + (STEPS.get() - lockedSteps));
+        System.out.println(stopWorkers() + " wrong");
     }
 }

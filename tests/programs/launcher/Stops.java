@@ -4,6 +4,7 @@ import java.util.concurrent.CountDownLatch;
 public class Stops {
     static final Object LOCK = new Object();
     static volatile long rounds;
+    static Object last;
 
     interface Work {
         void run() throws InterruptedException;
@@ -18,6 +19,24 @@ public class Stops {
         synchronized (LOCK) {
             while (true) rounds++;
         }
+    }
+
+    static final class Mortal {
+        @Override
+        @SuppressWarnings({"deprecation", "removal"})
+        protected void finalize() {
+            last = null;
+        }
+    }
+
+    /** Most of its time goes into Java code that the VM calls for it, to make an exception or to register a finalizer. */
+    static void useTheVm(int[] none, int rows, int columns) {
+        try {
+            last = none != null ? none[0] : rows > 0 ? new int[rows][columns] : new Mortal();
+        } catch (RuntimeException expected) {
+            last = expected;
+        }
+        rounds += 40;
     }
 
     static void await() throws InterruptedException {
@@ -46,6 +65,11 @@ public class Stops {
     public static void main(String[] args) throws InterruptedException {
         stop("loop", Stops::spin);
         stop("recursion", () -> fibonacci(90));
+        for (int i = 0; i < 4; i++) {
+            stop("bad index", () -> { while (true) useTheVm(new int[0], 0, 0); });
+            stop("bad size", () -> { while (true) useTheVm(null, 1, -1); });
+            stop("finalizer", () -> { while (true) useTheVm(null, 0, 0); });
+        }
         stop("sleep", () -> Thread.sleep(Long.MAX_VALUE));
         stop("wait", Stops::await);
         stop("park", () -> new CountDownLatch(1).await());
