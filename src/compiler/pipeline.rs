@@ -10,9 +10,9 @@ use super::host::Host;
 use super::ir::{self, Finding, Graph, OutOfRoom};
 use super::parser::{self, Methods};
 use super::phases::{
-    barriers, boxes, canonicalize, conditional_elimination, conditional_moves, dead_code, dead_stores, escape, inline,
-    jump_threading, lock_coarsening, loops, lower, merge_checks, read_elimination, short_copies, stress,
-    tail_duplication,
+    allocation_merging, barriers, boxes, canonicalize, conditional_elimination, conditional_moves, dead_code,
+    dead_stores, escape, inline, jump_threading, lock_coarsening, loops, lower, merge_checks, read_elimination,
+    short_copies, stress, tail_duplication,
 };
 use super::remarks::{self, Remark};
 use super::schedule::Schedule;
@@ -57,6 +57,8 @@ const PHASES: &[Phase] = &[
     Phase::optional("read-elimination", Run::Again(read_elimination::run)),
     Phase::optional("dead-stores", Run::Again(dead_stores::run)),
     Phase::optional("lock-coarsening", Run::Again(lock_coarsening::run)),
+    // Fewer sites leave more objects new, for the next phase.
+    Phase::optional("allocation-merging", Run::OnGraph(allocation_merging::run)),
     // Before lowering, which hides the base of an array access.
     Phase::optional("barrier-elimination", Run::OnGraph(barriers::run)),
     Phase::required("lower", Run::OnGraph(lower::run)),

@@ -78,6 +78,7 @@ phases! {
     strength_reduction: "StrengthReduction", "strength-reduction";
     merged_checks: "MergeChecks", "merge-checks";
     conditional_moves: "ConditionalMoves", "conditional-moves";
+    allocation_merging: "AllocationMerging", "allocation-merging";
     barrier_elimination: "BarrierElimination", "barrier-elimination";
 }
 

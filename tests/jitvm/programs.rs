@@ -50,6 +50,7 @@ suite! { core:
     constant_divisors
     fields_in_loops
     float_specials
+    fresh_objects
     inlined_exceptions
     instruction_forms
     integer_edges

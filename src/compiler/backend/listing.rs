@@ -140,7 +140,7 @@ fn control_note(graph: &Graph, origin: Origin, instruction: &Instruction) -> Opt
         Op::Runtime(call) => Note::RuntimeCall(call),
         Op::Throw => Note::RuntimeCall(RuntimeCall::Throw),
         Op::NewInstance { .. } => Note::RuntimeCall(RuntimeCall::NewInstance),
-        Op::NewArray(_) => Note::RuntimeCall(RuntimeCall::NewArray),
+        Op::NewArray(_) | Op::Reserve { .. } => Note::RuntimeCall(RuntimeCall::NewArray),
         Op::MonitorEnter => Note::RuntimeCall(RuntimeCall::MonitorEnter),
         Op::MonitorExit => Note::RuntimeCall(RuntimeCall::MonitorExit),
         _ => Note::RuntimeCall(RuntimeCall::Poll),

@@ -288,6 +288,19 @@ pub enum Op {
         to: Id,
         temporary: Id,
     },
+    Reserve {
+        size: u32,
+        filler: ClassId,
+        to: Id,
+        temporary: Id,
+    },
+    Place {
+        offset: u32,
+        class: i32,
+        length: Option<i32>,
+        room: Id,
+        to: Id,
+    },
     Tick {
         counter: i32,
         temporary: Id,

@@ -36,7 +36,9 @@ impl NodeKind {
             Op::Constant(_) | Op::Parameter(_) => NodeKind::Input,
             Op::Guard { .. } | Op::Deoptimize(_) => NodeKind::Guard,
             Op::Invoke(_) | Op::Call { .. } | Op::Runtime(_) | Op::Leaf(_) => NodeKind::Call,
-            Op::NewInstance { .. } | Op::NewArray(_) | Op::Box(_) => NodeKind::Allocation,
+            Op::NewInstance { .. } | Op::NewArray(_) | Op::Reserve { .. } | Op::Place { .. } | Op::Box(_) => {
+                NodeKind::Allocation
+            }
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Read { .. } | Op::Vector { .. } => NodeKind::Memory,
             Op::ArrayLength | Op::ClassOf | Op::MonitorEnter | Op::MonitorExit | Op::Fence { .. } => NodeKind::Memory,
             Op::Pi(_) | Op::Anchor | Op::LoopEntry | Op::Poll => NodeKind::Marker,
@@ -242,7 +244,7 @@ fn telling_stamp(graph: &Graph, node: NodeId) -> Option<String> {
     let stamp = graph.stamp(node);
     let tells = match graph.op(node) {
         Op::Parameter(_) | Op::Phi => true,
-        Op::Pi(_) | Op::NewInstance { .. } | Op::NewArray(_) | Op::Uncompress => false,
+        Op::Pi(_) | Op::NewInstance { .. } | Op::NewArray(_) | Op::Place { .. } | Op::Uncompress => false,
         op => !op.is_state() && stamp != Stamp::of(stamp.kind()),
     };
     tells.then(|| stamp_label(graph, stamp))

@@ -91,6 +91,11 @@ pub fn label(graph: &Graph, node: NodeId) -> String {
             Some(class) => format!("New {}", class_name(graph, class)),
             None => format!("New {}[]", kind.name()),
         },
+        Op::Reserve { size, .. } => format!("Reserve {size}"),
+        Op::Place { offset } => match graph.object_stamp(node).class {
+            Some(class) => format!("New {} at {offset}", class_name(graph, class)),
+            None => format!("New at {offset}"),
+        },
         Op::Box(class) => format!("Box {}", class_name(graph, class)),
         Op::Vector { kernel, .. } => format!("VectorLoop x{}", graph.kernels[kernel as usize].lanes),
         Op::VectorResult { index, .. } => format!("VectorResult {index}"),
@@ -128,6 +133,7 @@ pub fn input_role(graph: &Graph, node: NodeId, index: usize) -> Option<String> {
         Op::Select => &["?", "true", "false"],
         Op::Load(_) | Op::Store(_) | Op::Atomic(..) => &["object", "index", "", "value", "value"],
         Op::NewArray(_) => &["class", "length"],
+        Op::Place { .. } => &["room", "class", "length"],
         Op::Phi | Op::Call { .. } => return index.checked_sub(1).map(|place| place.to_string()),
         Op::Invoke(_) | Op::Leaf(_) | Op::Merge => return Some(index.to_string()),
         _ => &[],
@@ -198,7 +204,7 @@ pub fn constant_label(graph: &Graph, user: NodeId, index: usize) -> Option<Strin
     let holds_class = |node: NodeId| graph.op(node) == Op::Read { kind: Kind::Int, offset: CLASS_OFFSET };
     let is_class = match (graph.op(user), index) {
         (Op::Call { .. }, 0) => return Some("C(method)".into()),
-        (Op::NewArray(_) | Op::IsSubtype, 0) | (Op::IsSubtype, 1) => true,
+        (Op::NewArray(_) | Op::IsSubtype, 0) | (Op::IsSubtype | Op::Place { .. }, 1) => true,
         (Op::Compare(Comparison::Equal), 1) => holds_class(graph.input(user, 0)),
         _ => false,
     };

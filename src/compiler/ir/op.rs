@@ -72,6 +72,11 @@ pub enum Op {
     NewInstance { class: ClassId, size: u32 },
     /// `[array class, length, state?]` With elements of this kind. The length is not negative, but may be huge.
     NewArray(Kind),
+    /// `[state?]` Zeroed room of this many bytes, for the `Place` nodes that follow at once. The VM can only allocate
+    /// it as an array of references, of the class `filler`.
+    Reserve { size: u32, filler: ClassId },
+    /// `[room, class, length?]` Makes an object, this many bytes into what a `Reserve` has allocated.
+    Place { offset: u32 },
     /// `[value]` *High-level.* What the `valueOf` of this class answers, which may be a shared object.
     Box(ClassId),
     /// `[rounds, addresses and values…]` Runs this one of [`Graph::kernels`](super::Graph::kernels) for up to so many
@@ -294,14 +299,14 @@ impl Op {
             || self.has_state()
             || matches!(self, End | If | Switch(_) | Return | Leaf(_) | Load(_) | Store(_) | Atomic(..) | Address(_))
             || matches!(self, Fence { .. } | MonitorExit | KeepAlive | Pause | Anchor | Box(_) | Vector { .. })
-            || matches!(self, Count(_) | CountClass { .. })
+            || matches!(self, Count(_) | CountClass { .. } | Place { .. })
     }
 
     /// Whether the last input is a state, or the absence of one.
     pub fn has_state(self) -> bool {
         use Op::*;
         matches!(self, Start | Throw | Deoptimize(_) | Invoke(_) | Call { .. } | Runtime(_) | Guard { .. } | Poll)
-            || matches!(self, LoopEntry | NewInstance { .. } | NewArray(_) | MonitorEnter | Tick(_))
+            || matches!(self, LoopEntry | NewInstance { .. } | NewArray(_) | Reserve { .. } | MonitorEnter | Tick(_))
     }
 
     pub fn is_condition(self) -> bool {

@@ -92,7 +92,8 @@ fn roles(graph: &Graph, node: NodeId) -> Check {
         }
     }
     let may_lack_state =
-        matches!(op, Op::Start | Op::Runtime(_) | Op::NewInstance { .. } | Op::NewArray(_)) || !op.has_state();
+        matches!(op, Op::Start | Op::Runtime(_) | Op::NewInstance { .. } | Op::NewArray(_) | Op::Reserve { .. })
+            || !op.has_state();
     ensure(may_lack_state || graph.state(node).is_some(), "lacks a state")
 }
 

@@ -9,7 +9,7 @@ pub fn run(graph: &mut Graph) {
             Op::Store(access) if access.marks_card && graph.object_stamp(graph.input(node, 3)).is_null => {
                 unmark(graph, node)
             }
-            _ if graph.is_allocation(node) => unmark_initializing_stores(graph, node),
+            Op::NewInstance { .. } | Op::NewArray(_) | Op::Place { .. } => unmark_initializing_stores(graph, node),
             _ => {}
         }
     }

@@ -1,5 +1,6 @@
 //! The phases that work on the graph, one in each file. [`pipeline`](super::pipeline) says in what order they run.
 
+pub mod allocation_merging;
 mod arms;
 pub mod barriers;
 pub mod boxes;

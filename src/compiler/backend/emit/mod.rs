@@ -280,6 +280,8 @@ impl<'a> Emitter<'a> {
             Op::Runtime { call, ref arguments, result } => self.runtime(call, arguments, result),
             Op::Poll { is_at_entry } => self.poll(is_at_entry),
             Op::NewInstance { class, size, to, temporary } => self.new_instance(class, size, to, temporary),
+            Op::Reserve { size, filler, to, temporary } => self.reserve(size, filler, to, temporary),
+            Op::Place { offset, class, length, room, to } => self.place_object(offset, class, length, room, to),
             Op::NewArray { element, class, length, to, temporary } => {
                 self.new_array(element, class, length, to, temporary)
             }

@@ -17,6 +17,7 @@ use crate::compiler::ir;
 /// A frame this large needs the poll at the entry, as its check for stack overflow.
 const LARGE_FRAME: u32 = 1024;
 const WORD: i32 = 1 << REFERENCE_SHIFT;
+const CACHE_LINE: i32 = 64;
 const LOCK_ENTRY: i32 = 8;
 
 fn field(object: Gpr, offset: i32) -> Memory {
@@ -75,9 +76,7 @@ impl Emitter<'_> {
             return ask_vm(self);
         }
         let (slow, done) = self.detour(ask_vm);
-        self.asm.mov(Dword, object, R15.at(self.layout.thread.tlab_top));
-        self.asm.lea(Dword, top, object.at(size as i32 / WORD));
-        self.claim(top, slow);
+        self.bump(size, object, top, slow);
         self.asm.mov(Dword, field(object, CLASS_OFFSET), class);
         self.asm.bind(done);
     }
@@ -110,6 +109,38 @@ impl Emitter<'_> {
         self.asm.bind(done);
     }
 
+    pub(super) fn reserve(&mut self, size: u32, filler: ClassId, to: Id, temporary: Id) {
+        let (room, top) = (self.gpr(to), self.gpr(temporary));
+        let length = (size as i32 - ARRAY_BASE_OFFSET) >> Kind::Reference.size_shift();
+        let (slow, done) = self.detour(move |this| {
+            let arguments = [filler.0 as i32, length].map(Source::Immediate);
+            this.runtime(this.allocation_call(RuntimeCall::NewArray), &arguments, Some(to));
+            this.asm.mov(Dword, field(room, ARRAY_LENGTH_OFFSET), 0);
+        });
+        self.bump(size, room, top, slow);
+        for behind in (CACHE_LINE..size as i32).step_by(CACHE_LINE as usize) {
+            self.prefetch(field(top, ZEROING_STEP - behind));
+        }
+        self.asm.bind(done);
+    }
+
+    pub(super) fn place_object(&mut self, offset: u32, class: i32, length: Option<i32>, room: Id, to: Id) {
+        let (room, object, offset) = (self.gpr(room), self.gpr(to), offset as i32);
+        self.asm.mov(Dword, field(room, offset + CLASS_OFFSET), class);
+        if let Some(length) = length {
+            self.asm.mov(Dword, field(room, offset + ARRAY_LENGTH_OFFSET), length);
+        }
+        if (object, offset) != (room, 0) {
+            self.asm.lea(Dword, object, room.at(offset / WORD));
+        }
+    }
+
+    fn bump(&mut self, size: u32, start: Gpr, new_top: Gpr, slow: Label) {
+        self.asm.mov(Dword, start, R15.at(self.layout.thread.tlab_top));
+        self.asm.lea(Dword, new_top, start.at(size as i32 / WORD));
+        self.claim(new_top, slow);
+    }
+
     fn allocation_call(&self, usual: RuntimeCall) -> RuntimeCall {
         if self.graph.state(self.node()).is_some() { usual } else { RuntimeCall::NewWithoutCollecting }
     }
@@ -118,7 +149,11 @@ impl Emitter<'_> {
         self.asm.alu(Alu::Cmp, Dword, new_top, R15.at(self.layout.thread.tlab_end));
         self.asm.jump_if(Condition::Above, slow);
         self.asm.mov(Dword, R15.at(self.layout.thread.tlab_top), new_top);
-        self.asm.op(Code::Prefetcht1_m8, Byte, &[field(new_top, ZEROING_STEP).into()]);
+        self.prefetch(field(new_top, ZEROING_STEP));
+    }
+
+    fn prefetch(&mut self, line: Memory) {
+        self.asm.op(Code::Prefetcht1_m8, Byte, &[line.into()]);
     }
 
     pub(super) fn mark_clean_card(&mut self, card: Address) {

@@ -106,6 +106,19 @@ impl Selector<'_> {
         );
     }
 
+    pub(super) fn reserve(&mut self, size: u32, filler: ClassId) {
+        let result = self.result();
+        let (to, temporary) = (self.register(result, Role::EarlyDef), self.scratch());
+        self.add_site(Op::Reserve { size, filler, to, temporary }, RegisterSet::EMPTY, self.allocation_safepoint());
+    }
+
+    pub(super) fn place_object(&mut self, offset: u32) {
+        let [class, length] = [1, 2].map(|index| self.immediate(self.graph.input(self.node, index).some()?));
+        let (room, class) = (self.input(0), class.expect("the class of a merged allocation is a constant"));
+        let (room, to) = (self.operand(room, Role::Use, true, Hint::Tied), self.def_result());
+        self.add(Op::Place { offset, class, length, room, to });
+    }
+
     fn allocation_safepoint(&self) -> Safepoint {
         if self.graph.state(self.node).is_some() { Safepoint::Resumes } else { Safepoint::None }
     }

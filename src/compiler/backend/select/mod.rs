@@ -167,6 +167,8 @@ impl Selector<'_> {
             N::Throw => self.runtime_call(RuntimeCall::Throw),
             N::NewInstance { class, size } => self.new_instance(class, size),
             N::NewArray(element) => self.new_array(element),
+            N::Reserve { size, filler } => self.reserve(size, filler),
+            N::Place { offset } => self.place_object(offset),
             N::MonitorEnter | N::MonitorExit => self.monitor(op == N::MonitorEnter),
 
             N::Load(ir::Access { kind, .. }) | N::Read { kind, .. } => self.load(kind, node),

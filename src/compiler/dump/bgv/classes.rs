@@ -104,6 +104,8 @@ fn name_and_inputs(graph: &Graph, node: NodeId) -> (&'static str, &'static str) 
         Op::Fence { .. } => ("nodes.extended.MembarNode", ""),
         Op::NewInstance { .. } => ("nodes.java.NewInstanceNode", ""),
         Op::NewArray(_) => ("nodes.java.NewArrayNode", "hub length"),
+        Op::Reserve { .. } => ("jitvm.ReserveNode", ""),
+        Op::Place { .. } => ("jitvm.PlaceNode", "room hub length"),
         Op::Box(_) => ("nodes.extended.BoxNode", "value"),
         Op::Vector { .. } => ("jitvm.VectorNode", "operands*"),
         Op::VectorResult { .. } => ("jitvm.VectorResultNode", "loop"),
