@@ -3,6 +3,8 @@
 use std::io;
 use std::time::{Duration, Instant};
 
+use rustix::time::{ClockId, clock_gettime};
+
 use super::address_space::{OLD, YOUNG};
 use super::addresses::{Addresses, OLD_SPARE_WORDS};
 use super::allocation::{Allocation, MAX_BUFFERED_OBJECT_WORDS, Tlab};
@@ -13,7 +15,7 @@ use super::memory::{self, KIB, MIB};
 use super::policy::{Policy, SURVIVOR_PARTS};
 use super::references::Discovered;
 use super::space::{EDEN_START, OLD_WORDS, SURVIVOR_STARTS, Space};
-use super::{Ref, ReferenceFields, Roots, WORD, compact, scavenge};
+use super::{Ref, ReferenceFields, Roots, WORD, compact, pager, scavenge};
 
 /// Leaves the old space addresses enough to take in the whole young space when it is at its limit.
 pub const MAX_HEAP_BYTES: usize = (OLD.end - OLD.start) - (YOUNG.end - YOUNG.start);
@@ -61,10 +63,7 @@ pub struct Report {
 
 /// The processor time that this thread has used. Unlike a pause, it does not grow when the thread is preempted.
 fn thread_time() -> Duration {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the call writes only to `time`.
-    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
 fn stress_eden_words(old_words: usize) -> usize {
@@ -184,6 +183,11 @@ impl Heap {
                 self.policy.forget_thrashing();
             }
             return None;
+        }
+        if self.policy.wants_pages_ahead()
+            && let Some(pages) = self.eden.take_pages_ahead(self.eden_capacity)
+        {
+            pager::request(pages);
         }
         Some(match self.place(words)? {
             Place::Eden if words > MAX_BUFFERED_OBJECT_WORDS => self.eden.allocate(words),

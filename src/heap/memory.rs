@@ -1,5 +1,5 @@
-//! The collector's dealings with raw memory. Every range given here lies within a [`Reservation`], and holds nothing
-//! that another thread is using.
+//! The collector's dealings with raw memory. Every range given here lies within a [`Reservation`], and one that is
+//! written holds nothing that another thread is using.
 
 use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::io;
@@ -53,6 +53,12 @@ pub fn release(words: Range<usize>) {
     }
 }
 
+/// Brings pages in as a write to them would. Before Linux 5.14 it does nothing.
+pub fn populate(words: Range<usize>) {
+    // SAFETY: the advice changes no contents, so here the words may be in use, or no longer mapped.
+    unsafe { libc::madvise(pointer(words.start).cast(), words.len() * WORD, libc::MADV_POPULATE_WRITE) };
+}
+
 #[inline]
 pub fn zero(words: Range<usize>) {
     // SAFETY: the module's invariant.
@@ -72,7 +78,7 @@ pub fn slide(words: Range<usize>, to: usize) {
     unsafe { pointer(words.start).copy_to(pointer(to), words.len()) }
 }
 
-/// Copies all of an object but its header to another space. Most take two moves that may overlap, and no call or loop.
+/// Copies all of an object but its header to a place apart from it. Most take two moves that may overlap, and no call or loop.
 /// No header is read, since a wide load would have to wait for one that has just been overwritten.
 #[inline(always)]
 pub fn copy_body(from: usize, to: usize, words: usize) {
@@ -90,14 +96,14 @@ pub fn copy_body(from: usize, to: usize, words: usize) {
 #[inline(always)]
 fn copy_ends<const COUNT: usize>(from: usize, to: usize, words: usize) {
     for start in [0, words - COUNT] {
-        // SAFETY: the module's invariant, and spaces are disjoint.
+        // SAFETY: the module's invariant, and the two places are apart.
         unsafe { pointer(from + start).copy_to_nonoverlapping(pointer(to + start), COUNT) }
     }
 }
 
 #[inline(always)]
 pub fn prefetch(address: usize) {
-    // SAFETY: a prefetch never faults.
+    // SAFETY: every x86-64 processor has the instruction, and it never faults.
     unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) }
 }
 

@@ -18,6 +18,7 @@ mod live_map;
 mod mark_live;
 mod memory;
 mod object;
+mod pager;
 mod policy;
 mod references;
 mod roots;

@@ -28,8 +28,9 @@ const AGE_SHIFT: usize = 8 * MARK_OFFSET + 2;
 /// moment that another thread needs to find room for it.
 const FORWARDED: u32 = 1;
 
-/// An object this close to the one before is taken to be in cache.
-const NEAR_WORDS: u32 = KIB as u32;
+/// An object this close to the one before is taken to belong to the same structure. Copying it at once may miss the
+/// cache, but the program will then find the structure in one piece.
+const NEAR_WORDS: u32 = 256 * KIB as u32;
 
 const CARD_PREFETCH_DISTANCE: usize = 4;
 /// How many slots from cards are listed before they are followed, to give their prefetches time.
