@@ -172,6 +172,9 @@ pub const ROUTINES: &[Routine] = routines! {
         "implCrypt(" writes aes::count(this, source, from, count, target, to),
     }
     "com/sun/crypto/provider/ChaCha20Cipher" { "implChaCha20Block(" writes chacha::blocks(state, stream), }
+    "java/util/concurrent/locks/AbstractQueuedSynchronizer$ExclusiveNode" {
+        "<init>(" reads system::before_queueing(this),
+    }
     "java/lang/System" {
         "nanoTime(" reads system::nano_time(),
         "currentTimeMillis(" reads system::current_millis(),

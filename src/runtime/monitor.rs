@@ -167,6 +167,11 @@ fn acquire_contended(thread: &Thread, mut is_responsible: bool) -> Ref {
     }
 }
 
+/// Lets the owner of a lock that the JDK implements run undisturbed for a while, as that of a monitor would.
+pub fn back_off() {
+    pause(BACK_OFF[BACK_OFF.len() - 1]);
+}
+
 fn await_turn(thread: &Thread) {
     thread.wait_as(Status::Blocked, Signals::MONITOR, None);
 }
