@@ -4,10 +4,11 @@
 # make graphs  draw the pictures of java-samples in graphs/ again
 # make fuzz    generated programs against `java`; PROGRAMS=20000 of them, from SEED=0
 # make fuzz-classes   libFuzzer on the class file parser and the verifier, for DURATION=1800 seconds each
+# make soak    load and drop classes under both kinds of stress, and check that memory stays flat; DURATION=600 seconds
 #
 # Each installs the Debian packages that it lacks. A JDK that Debian does not have comes from conda-forge.
 
-.PHONY: demo graphs test lint bench fuzz fuzz-classes rust graphviz shellcheck chromium applications
+.PHONY: demo graphs test lint bench fuzz fuzz-classes soak rust graphviz shellcheck chromium applications
 .NOTPARALLEL:
 
 NEWER_JDK := 25
@@ -82,6 +83,12 @@ fuzz-classes: rust
 		cargo fuzz run --sanitizer=none --debug-assertions --codegen-units=16 $$target fuzz/corpus/$$target \
 			fuzz/corpus/seeds -- -max_total_time=$(or $(DURATION),1800) -timeout=5 -rss_limit_mb=512 || exit; \
 	done
+
+soak: rust
+	cargo build --release
+	$(ON_ANY_JDK) javac -d target/soak tests/programs/exhaustion/*.java
+	$(ON_ANY_JDK) target/release/jitvm --stress=gc,deopt -XX:CompileThreshold=100 -cp target/soak \
+		Soak $(or $(DURATION),600)s
 
 rust:
 	@command -v cargo >/dev/null || { echo "cargo is missing: install Rust with rustup"; exit 1; }

@@ -28,7 +28,12 @@ fn run(launch: Launch) -> cli::Error {
     let instead_of_main = (!launch.jit.compile.is_empty()).then_some(jit::compile_requested as _);
     let hooks = jdk::Hooks { before_main: jit::activate, instead_of_main, before_exit };
     let Err(error) = jit::install(launch.jit).and_then(|()| jdk::launch(launch.jdk, launch.options, hooks));
-    cli::Error::new(format!("cannot reserve the VM's memory: {error}"), "Lower -Xmx, or raise `ulimit -v`.")
+    match error.kind() {
+        std::io::ErrorKind::WouldBlock => {
+            cli::Error::new(format!("cannot start the main thread: {error}"), "Raise `ulimit -u`, or lower -Xss.")
+        }
+        _ => cli::Error::new(format!("cannot reserve the VM's memory: {error}"), "Lower -Xmx, or raise `ulimit -v`."),
+    }
 }
 
 fn before_exit() {

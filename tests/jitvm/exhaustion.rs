@@ -1,4 +1,4 @@
-//! Running out of memory, stack, threads, descriptors and addresses gives Java's error or a plain message, and load
+//! Running out of memory, metadata, code, stack, threads, descriptors and addresses gives Java's error or a plain message, and load
 //! gives no wrong answer.
 
 use std::os::unix::process::CommandExt;
@@ -7,10 +7,15 @@ use std::process::Command;
 use crate::launcher::assert_refused;
 use crate::support::{Outcome, Program, check, jitvm, run};
 
+const FOLDER: &str = "tests/programs/exhaustion";
 const STILL_WORKS: &str = "started all, intact true\n";
 
+fn program(name: &str) -> Program {
+    Program::named(FOLDER, name)
+}
+
 fn exhaust(arguments: &[&str]) -> Program {
-    Program::named("tests/programs/exhaustion", "Exhaust").with_arguments(arguments)
+    program("Exhaust").with_arguments(arguments)
 }
 
 fn run_limited(resource: libc::__rlimit_resource_t, limit: u64, program: Program) -> Outcome {
@@ -42,17 +47,64 @@ fn every_thread_that_fills_the_heap_gets_an_error() {
 }
 
 #[test]
+fn a_loop_without_calls_that_fills_the_heap_gets_an_error() {
+    let program = exhaust(&["heap-in-loop"]).with_options(&["-Xmx24m", "-Xbatch"]);
+    assert_recovers(run(jitvm().args(program.command_line())), "Java heap space");
+}
+
+#[test]
+fn a_class_too_many_is_an_error() {
+    assert_recovers(run(jitvm().args(exhaust(&["metadata"]).command_line())), "Metaspace, then Bulky");
+}
+
+#[test]
+fn a_full_code_cache_changes_no_result() {
+    for size in ["-XX:ReservedCodeCacheSize=4k", "-XX:ReservedCodeCacheSize=64k"] {
+        check(&program("Churn"), &[size, "-XX:CompileThreshold=100"]);
+        check(&Program::named("tests/programs/core", "LateSubclass"), &[size, "-Xbatch"]);
+    }
+}
+
+#[test]
 fn the_stack_may_overflow_anywhere() {
     for options in [&[][..], &["-Xint"], &["-Xbatch"], &["-Xbatch", "--stress=deopt"]] {
-        check(&Program::named("tests/programs/exhaustion", "OverflowAnywhere"), options);
+        check(&program("OverflowAnywhere"), options);
     }
 }
 
 #[test]
 fn threads_race_with_collection_deoptimization_and_unloading() {
     for options in [&[][..], &["-XX:CompileThreshold=100"], &["--stress=gc,deopt"]] {
-        check(&Program::named("tests/programs/exhaustion", "Churn"), options);
+        check(&program("Churn"), options);
     }
+}
+
+#[test]
+fn the_soak_finds_memory_flat_unless_classes_are_kept() {
+    let soak = |options: &[&str], arguments: &[&str]| {
+        run(jitvm().args(options).args(program("Soak").with_arguments(arguments).command_line()))
+    };
+    let outcome = soak(&["--stress=gc,deopt", "-XX:CompileThreshold=100"], &["80"]);
+    assert_eq!(outcome.stdout, "0 wrong\nheap is flat\nmetadata is flat\nresident is flat\n", "{}", outcome.stderr);
+    assert!(outcome.status.success());
+    let outcome = soak(&[], &["40", "leak"]);
+    assert!(outcome.stdout.contains("heap grows") && !outcome.status.success(), "{outcome:?}");
+}
+
+#[test]
+fn few_threads_suffice_and_none_is_refused() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (library, source) = (scratch.path().join("few_threads.so"), format!("{FOLDER}/few_threads.c"));
+    let built = run(Command::new("cc").args(["-shared", "-fPIC", "-Wall", "-Werror", &source, "-o"]).arg(&library));
+    assert!(built.status.success(), "{}", built.stderr);
+    let run_with = |threads: &str, program: &Program| {
+        run(jitvm().env("LD_PRELOAD", &library).env("MOST_THREADS", threads).args(program.command_line()))
+    };
+
+    assert_recovers(run_with("20", &exhaust(&["threads", "100"])), "unable to create native thread, intact true");
+    let payroll = Program::named("tests/programs/startup", "Payroll").with_options(&["-Xbatch"]);
+    assert_eq!(run_with("1", &payroll).difference(&payroll.expected()), None);
+    assert_refused(&run_with("0", &payroll), "cannot start the main thread", "ulimit -u");
 }
 
 #[test]

@@ -1,4 +1,6 @@
 // Uses up one resource, gives it back, and shows that the VM still works.
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.lang.ref.Reference;
@@ -73,6 +75,49 @@ public class Exhaust {
         System.out.println(errors + " errors");
     }
 
+    record Pair(Object first, Object second) {}
+
+    static Object grow(Object chain, int count) {
+        for (int i = 0; i < count; i++) chain = new Pair(new Pair(null, null), chain);
+        return chain;
+    }
+
+    /** A counted loop without calls, whose objects escape analysis has moved, fills the heap. */
+    static void heapInLoop() {
+        for (int i = 0; i < 2000; i++) grow(null, 100);
+        try {
+            grow(null, 1_000_000_000);
+        } catch (OutOfMemoryError e) {
+            System.out.println(e.getMessage());
+        }
+    }
+
+    /** An empty class with a megabyte of constants. */
+    static byte[] bulkyClass() throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        DataOutputStream out = new DataOutputStream(bytes);
+        out.writeLong(0xcafebabe_0000_003dL);
+        out.writeShort(21);
+        for (int i = 0; i < 18; i++) {
+            out.writeByte(1);
+            out.writeUTF(i == 0 ? "Bulky" : i == 1 ? "java/lang/Object" : String.valueOf((char) ('a' + i)).repeat(65_535));
+        }
+        out.write(new byte[] {7, 0, 1, 7, 0, 2});
+        for (int word : new int[] {0x21, 19, 20, 0, 0, 0, 0}) out.writeShort(word);
+        return bytes.toByteArray();
+    }
+
+    static void metadata() throws IOException {
+        byte[] bulky = bulkyClass();
+        List<Class<?>> kept = new ArrayList<>();
+        try {
+            while (true) kept.add(new Churn.Loader().define(bulky));
+        } catch (OutOfMemoryError e) {
+            kept.clear();
+            System.out.println(e.getMessage() + ", then " + new Churn.Loader().define(bulky).getName());
+        }
+    }
+
     static void descriptors() throws IOException {
         List<FileInputStream> open = new ArrayList<>();
         try {
@@ -87,6 +132,8 @@ public class Exhaust {
         switch (args[0]) {
             case "threads" -> threads(Integer.parseInt(args[1]));
             case "heap" -> heap();
+            case "heap-in-loop" -> heapInLoop();
+            case "metadata" -> metadata();
             case "descriptors" -> descriptors();
             case "max-memory" -> System.out.println(Runtime.getRuntime().maxMemory() >> 20);
             default -> throw new IllegalArgumentException(args[0]);

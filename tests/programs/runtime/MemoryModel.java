@@ -13,12 +13,15 @@ public class MemoryModel {
         Frozen(int value) { values = new int[] {value}; }
     }
 
+    record Outer(Frozen left, Frozen right) {}
+
     static final class Cell {
         volatile int volatileX, volatileY;
         volatile long wide;
         final AtomicInteger atomic = new AtomicInteger();
         int x, y, first, second;
         Frozen published;
+        Outer outer;
     }
 
     static void race(String name, Consumer<Cell> left, Consumer<Cell> right, Predicate<Cell> forbidden) throws InterruptedException {
@@ -38,6 +41,18 @@ public class MemoryModel {
             while (arrived.get() < 2 * (i + 1)) Thread.yield();
             for (Cell cell : batches[i]) actor.accept(cell);
         }
+    }
+
+    /** A loop that has been compiled while it waited must still see the signal, and what was written before it. */
+    static void await(String name, Consumer<Cell> signal, Consumer<Cell> loop) throws InterruptedException {
+        Cell cell = new Cell();
+        Thread waiter = new Thread(() -> { int early = cell.x; loop.accept(cell); cell.second = cell.x | early; });
+        waiter.start();
+        Thread.sleep(40);
+        cell.x = 1;
+        signal.accept(cell);
+        waiter.join();
+        System.out.println(name + ": " + cell.second);
     }
 
     public static void main(String[] args) throws InterruptedException {
@@ -72,5 +87,16 @@ public class MemoryModel {
         Consumer<Cell> increment = c -> { synchronized (c) { synchronized (c) { c.x++; } c.x++; } synchronized (c) { c.x++; } };
         race("mutual exclusion", increment, increment, c -> c.x != 6);
         race("hash of a locked object", increment, c -> c.first = c.hashCode(), c -> c.first != c.hashCode() || Thread.holdsLock(c));
+        race("final fields of objects made together",
+            c -> c.outer = new Outer(new Frozen(1), new Frozen(2)),
+            c -> { Outer seen = c.outer; if (seen != null) { c.first = 1; c.second = seen.left.values[0] * seen.right.values[0]; } },
+            flagWithoutData);
+
+        await("waiting on a volatile", c -> c.volatileY = 1, c -> { while (c.volatileY == 0) c.first++; });
+        await("waiting on an acquiring load", c -> c.atomic.setRelease(1), c -> { while (c.atomic.getAcquire() == 0) c.first++; });
+        await("waiting behind a fence", c -> { VarHandle.releaseFence(); c.y = 1; }, c -> { while (c.y == 0) VarHandle.acquireFence(); });
+        await("waiting on a monitor", c -> { synchronized (c) { c.y = 1; } }, c -> {
+            while (true) { synchronized (c) { if (c.y != 0) return; } }
+        });
     }
 }
