@@ -57,9 +57,9 @@ lint: rust shellcheck $(PAGE_TOOLS)
 	@{ cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || \
 		{ echo "rustfmt or clippy is missing: installing both"; rustup component add rustfmt clippy; }
 	cargo fmt --check
-	cargo fmt --check --manifest-path fuzz/Cargo.toml
+	cargo fmt --check --manifest-path .fuzz/Cargo.toml
 	cargo clippy --all-targets -- -D warnings
-	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
+	cargo clippy --manifest-path .fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
 	for folder in java-samples docs/examples tests/phases $(BENCHMARKS) $(OLDER_PROGRAMS); do \
 		$(ON_JDK_17) $(LINT_JAVA) $$folder/*.java || exit; \
 	done
@@ -78,10 +78,10 @@ fuzz: rust
 fuzz-classes: rust
 	$(call need,c++,g++)
 	@cargo fuzz --version >/dev/null 2>&1 || { echo "cargo-fuzz is missing: installing it"; cargo install cargo-fuzz; }
-	$(ON_JDK_17) javac -g -encoding UTF-8 -d fuzz/corpus/seeds tests/programs/core/*.java tests/programs/bytecode/*.java
-	for target in parser verifier; do mkdir -p fuzz/corpus/$$target && \
-		cargo fuzz run --sanitizer=none --debug-assertions --codegen-units=16 $$target fuzz/corpus/$$target \
-			fuzz/corpus/seeds -- -max_total_time=$(or $(DURATION),1800) -timeout=5 -rss_limit_mb=512 || exit; \
+	$(ON_JDK_17) javac -g -encoding UTF-8 -d .fuzz/corpus/seeds tests/programs/core/*.java tests/programs/bytecode/*.java
+	for target in parser verifier; do mkdir -p .fuzz/corpus/$$target && \
+		cargo fuzz run --fuzz-dir .fuzz --sanitizer=none --debug-assertions --codegen-units=16 $$target .fuzz/corpus/$$target \
+			.fuzz/corpus/seeds -- -max_total_time=$(or $(DURATION),1800) -timeout=5 -rss_limit_mb=512 || exit; \
 	done
 
 soak: rust

@@ -1,5 +1,5 @@
-//! Any method verifies or gives an error, both by its stack map and by inference. In a method that verifies, the
-//! collector's analysis agrees with the verifier: it finds a value of the right kind in each local that is loaded.
+//! Any method verifies or gives an error, both by its stack map and by inference. A method that verifies is
+//! structurally sound, and the collector's analysis finds a value of the right kind in each local that it loads.
 
 #![no_main]
 
@@ -58,6 +58,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             verify(&holder, method.name, &body, stack_map, &mut Permissive).is_ok()
         });
         if verifies.contains(&true) {
+            flow::depths(&body).unwrap();
             check_loads(&body);
         }
     }
