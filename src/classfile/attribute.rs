@@ -71,9 +71,9 @@ pub fn record_components(bytes: &[u8]) -> Option<Vec<RecordComponent<'_>>> {
     components.filter(|_| reader.0.is_empty())
 }
 
-/// The source line of `bci` in a `LineNumberTable`, whose rows may be in any order.
-pub fn line_number(table: &[u8], bci: Bci) -> Option<u16> {
-    let earlier = rows(table).filter(|&[start, _]| start <= bci);
+/// The source line of `bci` in a method's `LineNumberTable`s, whose rows may be in any order.
+pub fn line_number<'a>(tables: impl IntoIterator<Item = &'a [u8]>, bci: Bci) -> Option<u16> {
+    let earlier = tables.into_iter().flat_map(rows).filter(|&[start, _]| start <= bci);
     earlier.min_by_key(|&[start, _]| bci - start).map(|[_, line]| line)
 }
 
@@ -129,8 +129,9 @@ mod tests {
 
     #[test]
     fn line_numbers_need_no_order() {
-        let lines = table(&[3, 8, 30, 2, 10, 4, 20]);
-        assert_eq!([0, 2, 7, 9].map(|bci| line_number(&lines, bci)), [None, Some(10), Some(20), Some(30)]);
+        let tables = [table(&[2, 8, 30, 2, 10]), table(&[1, 4, 20])];
+        let lines = [0, 2, 7, 9].map(|bci| line_number(tables.iter().map(Vec::as_slice), bci));
+        assert_eq!(lines, [None, Some(10), Some(20), Some(30)]);
     }
 
     #[test]

@@ -199,6 +199,26 @@ pub(super) fn decode_inline(code: &[u8], bci: Bci) -> Option<(Instruction<'_>, B
     Some((instruction, reader.position.try_into().ok()?))
 }
 
+/// Whether an instruction starts or the code ends at each index, or the index of one that has no length. Operands are not
+/// looked at, since the tables beside the code are judged before they are.
+pub(super) fn boundaries(code: &[u8]) -> Result<Vec<bool>, Bci> {
+    let mut is_boundary = vec![false; code.len() + 1];
+    let mut bci: Bci = 0;
+    while let Some(opcode) = code.get(usize::from(bci)) {
+        is_boundary[usize::from(bci)] = true;
+        let next = match opcode {
+            16 | 18 | 21..=25 | 54..=58 | 169 | 188 => bci.checked_add(2),
+            17 | 19 | 20 | 132 | 153..=168 | 178..=184 | 187 | 189 | 192 | 193 | 198 | 199 => bci.checked_add(3),
+            200 | 201 => bci.checked_add(5),
+            170 | 171 | 185 | 186 | 196.. => decode(code, bci).map(|(_, next)| next),
+            _ => bci.checked_add(1),
+        };
+        bci = next.filter(|&next| usize::from(next) <= code.len()).ok_or(bci)?;
+    }
+    is_boundary[code.len()] = true;
+    Ok(is_boundary)
+}
+
 /// The order in which typed opcodes follow each other.
 const KINDS: [Kind; 8] =
     [Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Reference, Kind::Byte, Kind::Char, Kind::Short];

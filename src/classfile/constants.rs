@@ -66,11 +66,13 @@ impl<'a> ConstantPool<'a> {
 
     /// As on the view, but the text lives as long as the file.
     pub(super) fn utf8(&self, index: u16) -> Option<&'a [u8]> {
-        utf8(|index| entry(&self.entries, index), index)
+        let PoolEntry::Utf8(text) = entry(&self.entries, index) else { return None };
+        Some(text)
     }
 
     pub(super) fn class_name(&self, index: u16) -> Option<&'a [u8]> {
-        class_name(|index| entry(&self.entries, index), index)
+        let PoolEntry::Class(name) = entry(&self.entries, index) else { return None };
+        self.utf8(name)
     }
 
     pub(super) fn read(reader: &mut Reader<'a>) -> Result<Self, FormatError> {
@@ -150,37 +152,44 @@ impl<'a> Constants<'a> {
         }
     }
 
-    #[inline]
     pub fn get(self, index: u16) -> PoolEntry<'a> {
+        self.get_inline(index)
+    }
+
+    /// For callers that take one kind of entry. There the jump on the tag becomes a comparison.
+    #[inline(always)]
+    pub(super) fn get_inline(self, index: u16) -> PoolEntry<'a> {
         match self {
             Constants::Decoded(entries) => entry(entries, index),
             Constants::InFile { bytes, offsets } => {
                 let start = offsets.get(usize::from(index)).and_then(|&offset| bytes.get(offset as usize..));
-                let read = |mut reader: Reader<'a>| read_entry(reader.u8()?, &mut reader);
-                start.map(Reader).and_then(read).unwrap_or(PoolEntry::Unused)
+                let Some([tag, rest @ ..]) = start else { return PoolEntry::Unused };
+                read_entry(*tag, &mut Reader(rest)).unwrap_or(PoolEntry::Unused)
             }
         }
     }
 
     #[inline]
     pub fn utf8(self, index: u16) -> Option<&'a [u8]> {
-        utf8(|index| self.get(index), index)
+        let PoolEntry::Utf8(text) = self.get_inline(index) else { return None };
+        Some(text)
     }
 
     #[inline]
     pub fn class_name(self, index: u16) -> Option<&'a [u8]> {
-        class_name(|index| self.get(index), index)
+        let PoolEntry::Class(name) = self.get_inline(index) else { return None };
+        self.utf8(name)
     }
 
     #[inline]
     pub fn name_and_type(self, index: u16) -> Option<(&'a [u8], &'a [u8])> {
-        let PoolEntry::NameAndType { name, descriptor } = self.get(index) else { return None };
+        let PoolEntry::NameAndType { name, descriptor } = self.get_inline(index) else { return None };
         self.utf8(name).zip(self.utf8(descriptor))
     }
 
     #[inline]
     pub fn member(self, index: u16) -> Option<Member<'a>> {
-        let (class, name_and_type) = match self.get(index) {
+        let (class, name_and_type) = match self.get_inline(index) {
             PoolEntry::Field { class, name_and_type }
             | PoolEntry::Method { class, name_and_type }
             | PoolEntry::InterfaceMethod { class, name_and_type } => (class, name_and_type),
@@ -189,6 +198,11 @@ impl<'a> Constants<'a> {
             }
             _ => return None,
         };
+        self.member_of(class, name_and_type)
+    }
+
+    #[inline]
+    pub(super) fn member_of(self, class: u16, name_and_type: u16) -> Option<Member<'a>> {
         let (name, descriptor) = self.name_and_type(name_and_type)?;
         Some(Member { class, name, descriptor })
     }
@@ -213,14 +227,4 @@ impl<'a> Constants<'a> {
 #[inline]
 fn entry<'a>(entries: &[PoolEntry<'a>], index: u16) -> PoolEntry<'a> {
     entries.get(usize::from(index)).copied().unwrap_or(PoolEntry::Unused)
-}
-
-fn utf8<'a>(get: impl Fn(u16) -> PoolEntry<'a>, index: u16) -> Option<&'a [u8]> {
-    let PoolEntry::Utf8(text) = get(index) else { return None };
-    Some(text)
-}
-
-fn class_name<'a>(get: impl Fn(u16) -> PoolEntry<'a>, index: u16) -> Option<&'a [u8]> {
-    let PoolEntry::Class(name) = get(index) else { return None };
-    utf8(get, name)
 }

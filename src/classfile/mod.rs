@@ -4,6 +4,7 @@
 
 pub mod arithmetic;
 pub mod attribute;
+mod budget;
 pub mod bytecode;
 mod check;
 mod class;
@@ -11,6 +12,7 @@ mod constants;
 pub mod descriptor;
 pub mod flow;
 pub mod names;
+mod operands;
 mod parser;
 mod reader;
 #[cfg(test)]

@@ -24,6 +24,8 @@ pub(super) enum Op {
     /// Resolves the bytecode's symbol, and becomes another operation.
     Unresolved,
     Move,
+    /// These copy between `a` and the local `d`, which is too far from the header for an operand.
+    LoadFar, StoreFar,
     /// Exchanges `a` and `b`.
     Swap,
     /// The value has `d` for its low half and `e` for its high half.
@@ -187,8 +189,9 @@ impl Translation {
             .or_else(|error| thread.throw(&exceptions::VERIFY_ERROR, format_args!("{method}: {error}")))
     }
 
+    /// Whether the method is sure to have a translation.
     pub fn is_within_limits(method: MethodRef) -> bool {
-        method.max_locals.max(method.max_stack) <= super::translate::MAX_SLOTS
+        method.max_stack <= super::translate::MAX_DEPTH
     }
 
     pub fn try_of(method: MethodRef) -> Result<&'static Translation, String> {

@@ -225,6 +225,8 @@ pub(super) fn execute(thread: &Thread, base: Option<Frame>) -> Resumption {
                 continue;
             }
             Op::Move => frame.set(pc.a, frame.get::<Slot>(pc.b)),
+            Op::LoadFar => frame.set(pc.a, frame.get::<Slot>(pc.d() as i32)),
+            Op::StoreFar => frame.set(pc.d() as i32, frame.get::<Slot>(pc.a)),
             Op::Swap => {
                 let (first, second): (Slot, Slot) = (frame.get(pc.a), frame.get(pc.b));
                 frame.set(pc.a, second);

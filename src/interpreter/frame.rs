@@ -30,38 +30,40 @@ pub(super) const STACK_BOTTOM: Operand = (size_of::<Header>() / size_of::<Slot>(
 /// Room above the operand stack for an appendix, or for the result of a void call.
 const SPARE_SLOTS: usize = 1;
 
-/// A frame that is on its thread's stack. Its operands are those that its method's translation uses.
+/// A frame that is on its thread's stack. Every operand that it is given lies within its method's locals and stack, or
+/// their spare slot: verification sees to that, and the JDK's own classes are trusted to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Frame(NonNull<Header>);
 
 impl Frame {
     #[inline(always)]
     fn header<'a>(self) -> &'a Header {
-        // SAFETY: the type's invariant.
+        // SAFETY: `push` wrote the header, which stays until a later frame takes its place.
         unsafe { self.0.as_ref() }
     }
 
     #[inline(always)]
-    pub(super) fn slot(self, operand: Operand) -> *mut Slot {
-        self.0.as_ptr().cast::<Slot>().wrapping_offset(operand.into())
+    pub(super) fn slot(self, operand: impl Into<i32>) -> *mut Slot {
+        self.0.as_ptr().cast::<Slot>().wrapping_offset(operand.into() as isize)
     }
 
     #[inline(always)]
-    pub(super) fn get<T: From<Slot>>(self, operand: Operand) -> T {
-        // SAFETY: the type's invariant.
+    pub(super) fn get<T: From<Slot>>(self, operand: impl Into<i32>) -> T {
+        // SAFETY: the slot is in the frame, and only its thread, or the collector while that is stopped, uses it.
         unsafe { self.slot(operand).read() }.to()
     }
 
     #[inline(always)]
-    pub(super) fn set(self, operand: Operand, value: impl Into<Slot>) {
-        // SAFETY: the type's invariant.
+    pub(super) fn set(self, operand: impl Into<i32>, value: impl Into<Slot>) {
+        // SAFETY: the slot is in the frame, and only its thread, or the collector while that is stopped, uses it.
         unsafe { self.slot(operand).write(value.into()) }
     }
 
-    /// The operand of a local, or of a stack slot that is counted on from the locals.
-    pub(super) fn operand(method: MethodRef, index: usize) -> Operand {
-        let from_stack = (index as isize - method.max_locals as isize) as Operand;
-        if from_stack < 0 { from_stack } else { STACK_BOTTOM + from_stack }
+    /// The operand of a local, or of a stack slot that is counted on from the locals. Only in a method with
+    /// tens of thousands of locals can it be too far to fit an [`Operand`].
+    pub(super) fn operand(method: MethodRef, index: usize) -> i32 {
+        let from_stack = index as i32 - i32::from(method.max_locals);
+        if from_stack < 0 { from_stack } else { i32::from(STACK_BOTTOM) + from_stack }
     }
 
     #[inline(always)]

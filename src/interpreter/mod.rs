@@ -8,6 +8,7 @@ mod activation;
 mod code;
 mod execute;
 mod frame;
+mod outline;
 pub mod profile;
 mod quicken;
 mod reference_maps;

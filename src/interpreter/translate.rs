@@ -6,15 +6,15 @@
 
 use super::code::{Code, Op, Operand, Origin, SwitchTable, Translation};
 use super::frame::{Frame, STACK_BOTTOM};
+use super::outline::{Outline, Role};
 use super::profile::{self, Profile};
 use crate::classfile::arithmetic::{BinaryOp, Condition};
 use crate::classfile::bytecode::{self, Bci, Instruction, Switch};
-use crate::classfile::flow::{self, UNREACHABLE};
-use crate::classfile::{Kind, PoolEntry};
+use crate::classfile::{Kind, PoolEntry, flow};
 use crate::runtime::{MethodRef, Slot, arena, arrays};
 
-/// Operands are 16 bits, and signed.
-pub(super) const MAX_SLOTS: u16 = 32_000;
+/// Of the operand stack. Operands are 16 bits, and signed.
+pub(super) const MAX_DEPTH: u16 = 32_000;
 /// How many of the lowest stack slots may be deferred: one for each bit of [`Origin::deferred`].
 const DEFERRABLE: usize = u16::BITS as usize;
 
@@ -44,13 +44,6 @@ struct Draft<'a> {
     op: Op,
     operands: [Operand; 3],
     words: [Word<'a>; 2],
-}
-
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Role {
-    Inner,
-    BlockStart,
-    LoopHeader,
 }
 
 struct Translator {
@@ -83,16 +76,13 @@ fn own(position: usize) -> Operand {
 
 impl Translator {
     fn run(method: MethodRef, stop: Option<Bci>) -> Result<Translator, String> {
-        if !Translation::is_within_limits(method) {
-            return Err(format!("jitvm supports at most {MAX_SLOTS} local variables and as many stack slots"));
-        }
-        let depths = flow::depths(&method.body()).map_err(|error| error.to_string())?;
-        let (roles, takes_locks) = survey(method);
+        let mut outline = Outline::of(method);
+        let takes_locks = outline.takes_locks;
         let mut translator = Translator {
             method,
             drafts: Vec::with_capacity(method.code.len() / 2 + 2),
             origins: Vec::with_capacity(method.code.len() / 2 + 2),
-            stack: Vec::with_capacity(method.max_stack.into()),
+            stack: Vec::with_capacity(DEFERRABLE),
             here: Origin { bci: 0, deferred: 0 },
             cells: 0,
             takes_locks,
@@ -102,14 +92,24 @@ impl Translator {
         if takes_locks {
             translator.emit(Op::EnterLocks, [0; 3], [NOTHING; 2]);
         }
+        let mut is_reached = true;
         for (bci, instruction) in bytecode::instructions(method.code) {
-            let depth = depths[usize::from(bci)];
-            if depth != UNREACHABLE {
-                translator.begin(bci, roles[usize::from(bci)], depth);
+            let (role, mut depth) = (outline.role(bci), translator.stack.len() as u16);
+            if role != Role::Inner {
+                let known = outline.depth(bci, is_reached.then_some(depth)).map_err(|error| error.to_string())?;
+                (is_reached, depth) = (known.is_some(), known.unwrap_or(0));
+            }
+            if is_reached {
+                if depth > MAX_DEPTH {
+                    return Err(format!("jitvm supports at most {MAX_DEPTH} slots on the operand stack"));
+                }
+                translator.begin(bci, role, depth);
                 if stop == Some(bci) {
                     break;
                 }
                 translator.instruction(instruction);
+                instruction.for_each_target(|target| outline.jump(target, translator.stack.len() as u16));
+                is_reached = instruction.falls_through();
             }
             translator.cells += profile::cell_count(&instruction);
         }
@@ -133,7 +133,7 @@ impl Translator {
         use Instruction::*;
         let cells = Word::Cells(self.cells);
         let constants = self.method.holder().constants;
-        let field_kind = |index| constants.member(index).map_or(Kind::Int, |field| Kind::of(field.descriptor));
+        let field_kind = |index| constants.field(index).map_or(Kind::Int, |field| Kind::of(field.descriptor));
         match instruction {
             Nop => {}
             ConstNull => self.constant(Kind::Reference, 0),
@@ -148,12 +148,15 @@ impl Translator {
                 PoolEntry::Double(value) => self.constant(Kind::Double, value),
                 _ => self.compute(Op::Unresolved, &[], if wide { Kind::Long } else { Kind::Int }, [NOTHING; 2]),
             },
+            Load(_, index) | Store(_, index) | Increment(index, _) | Ret(index) if self.is_far(index) => {
+                self.use_far_local(index, instruction);
+            }
             Load(kind, index) => self.push(kind, Source::At(self.local(index))),
             Store(kind, index) => self.store(kind, self.local(index)),
             Increment(index, amount) => {
                 let local = self.local(index);
                 self.settle_aliases(local);
-                self.emit(Op::IntAddConst, [local, local, 0], [Word::Value(i32::from(amount) as u32), NOTHING]);
+                self.increment(local, amount);
             }
             ArrayLoad(kind) => self.compute(load_op(kind), &[Kind::Reference, Kind::Int], kind, [NOTHING; 2]),
             ArrayStore(kind) => {
@@ -226,7 +229,36 @@ impl Translator {
     }
 
     fn local(&self, index: u16) -> Operand {
-        Frame::operand(self.method, index.into())
+        Frame::operand(self.method, index.into()) as Operand
+    }
+
+    fn is_far(&self, local: u16) -> bool {
+        Frame::operand(self.method, local.into()) < Operand::MIN.into()
+    }
+
+    /// No operand reaches the local, so its value goes through the slot above the stack.
+    #[cold]
+    fn use_far_local(&mut self, index: u16, instruction: Instruction) {
+        let far = [Word::Value(Frame::operand(self.method, index.into()) as u32), NOTHING];
+        self.settle_all();
+        if let Instruction::Store(kind, _) = instruction {
+            let value = self.pop(kind);
+            return self.emit(Op::StoreFar, [value, 0, 0], far);
+        }
+        let near = own(self.stack.len());
+        self.emit(Op::LoadFar, [near, 0, 0], far);
+        match instruction {
+            Instruction::Load(kind, _) => self.push(kind, Source::At(near)),
+            Instruction::Increment(_, amount) => {
+                self.increment(near, amount);
+                self.emit(Op::StoreFar, [near, 0, 0], far);
+            }
+            _ => self.jump(Op::Ret, near, [NOTHING; 2]),
+        }
+    }
+
+    fn increment(&mut self, slot: Operand, amount: i16) {
+        self.emit(Op::IntAddConst, [slot, slot, 0], [Word::Value(i32::from(amount) as u32), NOTHING]);
     }
 
     fn emit(&mut self, op: Op, operands: [Operand; 3], words: [Word<'static>; 2]) {
@@ -413,27 +445,6 @@ impl Translator {
         }
         translation
     }
-}
-
-/// The role of each bytecode index, and whether the method takes locks.
-fn survey(method: MethodRef) -> (Vec<Role>, bool) {
-    let mut roles = vec![Role::Inner; method.code.len()];
-    let mut raise = |bci: Bci, role| {
-        let old = &mut roles[usize::from(bci)];
-        *old = if role > *old { role } else { *old };
-    };
-    method.handlers.iter().for_each(|row| raise(row.handler, Role::BlockStart));
-    let (mut takes_locks, mut is_reached_in_line) = (method.is_synchronized(), true);
-    for (bci, instruction) in bytecode::instructions(method.code) {
-        if !is_reached_in_line {
-            raise(bci, Role::BlockStart);
-        }
-        instruction
-            .for_each_target(|target| raise(target, if target <= bci { Role::LoopHeader } else { Role::BlockStart }));
-        takes_locks |= instruction == Instruction::MonitorEnter;
-        is_reached_in_line = instruction.falls_through();
-    }
-    (roles, takes_locks)
 }
 
 /// Chooses by int, long, float or double.

@@ -114,7 +114,7 @@ impl<'a> VmHost<'a> {
                 InlineHint::Never("disallowed by CompileCommand")
             }
             _ if !method.holder().is_trusted() && !method.holder().is_linked() => InlineHint::Never("not linked"),
-            _ if !Translation::is_within_limits(method) => InlineHint::Never("too many local variables"),
+            _ if !Translation::is_within_limits(method) => InlineHint::Never("its operand stack is too large"),
             hints if hints.intersects(Hints::FORCE_INLINE | Hints::LAMBDA_FORM) => InlineHint::Always,
             _ => InlineHint::None,
         }

@@ -265,7 +265,8 @@ impl Method {
     }
 
     pub fn line_number(&self, bci: Bci) -> Option<u16> {
-        attribute::line_number(self.attribute("LineNumberTable")?, bci)
+        let tables = self.attributes.iter().filter(|attribute| attribute.name == b"LineNumberTable");
+        attribute::line_number(tables.map(|table| table.bytes), bci)
     }
 
     pub fn body(&self) -> Body<'static> {

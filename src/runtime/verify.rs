@@ -14,26 +14,51 @@ pub(super) fn verify(thread: &Thread, class: ClassRef) -> Result<()> {
     let check = |method: MethodRef| match has_types {
         true => {
             let stack_map = method.attribute("StackMapTable");
-            verifier::verify(&holder, method.name, &method.body(), stack_map, &mut View { thread, class })
+            let mut view = View { thread, class, overlooked: None };
+            let outcome = verifier::verify(&holder, method.name, &method.body(), stack_map, &mut view);
+            // The class may have mattered after all.
+            match (outcome, view.overlooked.take()) {
+                (Err(VerifyError::IllTyped { .. }), Some(name)) if view.load(&name).is_err() => {
+                    Err(VerifyError::LoadFailed)
+                }
+                (outcome, _) => outcome,
+            }
         }
         false => flow::depths(&method.body()).map(drop).map_err(VerifyError::Unsound),
     };
     class.methods.iter().filter(|method| !method.code.is_empty()).try_for_each(|method| match check(method) {
         Ok(()) => Ok(()),
         Err(VerifyError::LoadFailed) => thread.check_exception(),
-        Err(error) => thread.throw(&VERIFY_ERROR, format_args!("{method}: {error}")),
+        Err(error) => {
+            let class = if error.is_of_format() { &CLASS_FORMAT_ERROR } else { &VERIFY_ERROR };
+            thread.throw(class, format_args!("{method}: {error}"))
+        }
     })
 }
 
 struct View<'a> {
     thread: &'a Thread,
     class: ClassRef,
+    /// A class that does not exist, and was taken for `Object` where paths meet.
+    overlooked: Option<Vec<u8>>,
 }
 
 impl View<'_> {
     fn load(&self, name: &[u8]) -> Result<ClassRef, LoadFailed> {
         let is_own = name == self.class.name;
         if is_own { Ok(self.class) } else { self.class.loader.load(self.thread, name).map_err(|_| LoadFailed) }
+    }
+
+    /// A merged value is often dead, and a library must not need its optional dependencies for that.
+    fn load_or_overlook(&mut self, name: &[u8]) -> Result<Option<ClassRef>, LoadFailed> {
+        match self.load(name) {
+            Err(_) if self.thread.is_throwing(&NO_CLASS_DEF_FOUND_ERROR) => {
+                self.thread.take_exception();
+                self.overlooked = Some(name.into());
+                Ok(None)
+            }
+            loaded => loaded.map(Some),
+        }
     }
 }
 
@@ -47,18 +72,10 @@ impl Hierarchy for View<'_> {
     }
 
     fn common_superclass(&mut self, one: &[u8], other: &[u8]) -> Result<&'static [u8], LoadFailed> {
-        match self.load(one).and_then(|one| Ok((one, self.load(other)?))) {
-            Ok((one, other)) => {
-                let shared = one.ancestry().find(|ancestor| other.is_subtype_of(ancestor) && !ancestor.is_interface());
-                Ok(shared.map_or(names::OBJECT, |shared| shared.name))
-            }
-            // The merged value is often dead, and a library must not need its optional dependencies for that.
-            Err(_) if self.thread.is_throwing(&NO_CLASS_DEF_FOUND_ERROR) => {
-                self.thread.take_exception();
-                Ok(names::OBJECT)
-            }
-            Err(failed) => Err(failed),
-        }
+        let Some(one) = self.load_or_overlook(one)? else { return Ok(names::OBJECT) };
+        let Some(other) = self.load_or_overlook(other)? else { return Ok(names::OBJECT) };
+        let shared = one.ancestry().find(|ancestor| other.is_subtype_of(ancestor) && !ancestor.is_interface());
+        Ok(shared.map_or(names::OBJECT, |shared| shared.name))
     }
 
     fn is_protected_elsewhere(&mut self, class: &[u8], Member { name, descriptor, .. }: Member) -> bool {

@@ -1,6 +1,7 @@
 //! The depth of the operand stack before each instruction, and the checks that make it meaningful.
 
-use super::super::bytecode::{Bci, Instruction, decode, decode_inline};
+use super::super::budget::Budget;
+use super::super::bytecode::{Bci, Instruction, boundaries, decode, decode_inline};
 use super::effect::locals_needed;
 use super::slot_kinds::{Analysis, is_small};
 use super::{Body, Fault, FlowError, stack_effect};
@@ -15,21 +16,27 @@ pub const UNREACHABLE: u16 = u16::MAX;
 /// within its bounds, is equally deep where paths meet, and the code does not run out.
 pub fn depths(body: &Body) -> Result<Vec<u16>, FlowError> {
     let (steps, has_subroutines) = decode_steps(body)?;
-    let starts = |bci: Bci| steps.get(usize::from(bci)).is_some_and(Step::is_instruction);
+    check_handlers(body)?;
     let mut walk = Walk { body, steps: &steps, depths: vec![UNREACHABLE; steps.len()], pending: Vec::new() };
     walk.jump(0, 0, 0)?;
-    for row in body.handlers {
-        if !(starts(row.start) && starts(row.handler) && (starts(row.end) || usize::from(row.end) == steps.len())) {
-            return Err(Fault::Handler.at(row.handler));
-        }
-        walk.jump(row.start, row.handler, 1)?;
-    }
+    body.handlers.iter().try_for_each(|row| walk.jump(row.start, row.handler, 1))?;
     // The collector will need this analysis, and could not report that it fails.
-    let returns = if has_subroutines || !is_small(body) { Analysis::run(body)?.into_returns() } else { Vec::new() };
+    let is_tried = has_subroutines || !is_small(body);
+    let returns = if is_tried { Analysis::run(body, Budget::FOR_A_METHOD)?.into_returns() } else { Vec::new() };
     while let Some(bci) = walk.pending.pop() {
         walk.run(bci, &returns)?;
     }
     Ok(walk.depths)
+}
+
+/// Checks that each handler and its range start at instructions, and that the range ends with one.
+pub fn check_handlers(body: &Body) -> Result<(), FlowError> {
+    if body.handlers.is_empty() {
+        return Ok(());
+    }
+    let is_boundary = boundaries(body.code).map_err(|bci| Fault::Instruction.at(bci))?;
+    let mut named = body.handlers.iter().flat_map(|row| [row.start, row.end, row.handler]);
+    named.find(|&bci| !is_boundary[usize::from(bci)]).map_or(Ok(()), |bci| Err(Fault::Handler.at(bci)))
 }
 
 #[derive(Clone, Copy, Default)]
@@ -90,13 +97,12 @@ impl Walk<'_> {
             let depth = below.saturating_add(step.pushes.into());
             if step.jumps {
                 let (instruction, _) = decode(self.body.code, bci).ok_or(Fault::Instruction.at(bci))?;
-                let mut outcome = Ok(());
-                let mut jump = |target| outcome = outcome.and_then(|()| self.jump(bci, target, depth));
-                instruction.for_each_target(&mut jump);
+                let mut jump = |target| self.jump(bci, target, depth);
+                instruction.try_for_each_target(&mut jump)?;
                 let later = &returns[returns.partition_point(|&(ret, _)| ret < bci)..];
-                later.iter().take_while(|&&(ret, _)| ret == bci).for_each(|&(_, target)| jump(target));
-                if outcome.is_err() || !instruction.falls_through() {
-                    return outcome;
+                later.iter().take_while(|&&(ret, _)| ret == bci).try_for_each(|&(_, target)| jump(target))?;
+                if !instruction.falls_through() {
+                    return Ok(());
                 }
             }
             if !self.reach(bci, step.next, depth)? {

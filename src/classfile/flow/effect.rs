@@ -1,8 +1,8 @@
 //! What each instruction does to the operand stack.
 
 use super::super::arithmetic::BinaryOp;
-use super::super::bytecode::{Instruction, InvokeKind};
-use super::super::{Constants, Kind, PoolEntry, descriptor, names};
+use super::super::bytecode::Instruction;
+use super::super::{Constants, Kind, descriptor};
 
 /// The slots that an instruction pops and pushes, or `None` if its pool entry does not suit it.
 /// `dup` and `swap` pop all that they move.
@@ -21,11 +21,8 @@ pub fn stack_effect(instruction: &Instruction, constants: Constants) -> Option<(
 #[inline(always)]
 pub(super) fn operands_and_result(instruction: &Instruction, constants: Constants) -> Option<(usize, Kind)> {
     use Instruction::*;
-    let field = |index| match constants.get(index) {
-        PoolEntry::Field { .. } => Some(Kind::of(constants.member(index)?.descriptor)),
-        _ => None,
-    };
-    let class = |index| constants.class_name(index).map(names::dimensions);
+    let field = |index| constants.field(index).map(|field| Kind::of(field.descriptor));
+    let with_class = |pops, result| constants.class_operand(instruction).map(|_| (pops, result));
     Some(match *instruction {
         Nop | Increment(..) | Goto(_) | Ret(_) => (0, Kind::Void),
         ConstNull => (0, Kind::Reference),
@@ -33,9 +30,7 @@ pub(super) fn operands_and_result(instruction: &Instruction, constants: Constant
         ConstLong(_) => (0, Kind::Long),
         ConstFloat(_) => (0, Kind::Float),
         ConstDouble(_) => (0, Kind::Double),
-        LoadConstant { index, wide } => {
-            (0, constants.loadable_type(index).map(Kind::of).filter(|kind| (kind.slots() == 2) == wide)?)
-        }
+        LoadConstant { index, wide } => (0, Kind::of(constants.loaded_type(index, wide)?)),
         Load(kind, _) => (0, kind),
         Store(kind, _) | Return(kind) => (kind.slots(), Kind::Void),
         ArrayLoad(kind) => (2, kind),
@@ -54,31 +49,17 @@ pub(super) fn operands_and_result(instruction: &Instruction, constants: Constant
         PutStatic(index) => (field(index)?.slots(), Kind::Void),
         GetField(index) => (1, field(index)?),
         PutField(index) => (1 + field(index)?.slots(), Kind::Void),
-        Invoke(kind, index) => call(kind, index, constants)?,
-        New(index) => (class(index)? == 0).then_some((0, Kind::Reference))?,
-        NewPrimitiveArray(_) => (1, Kind::Reference),
-        NewReferenceArray(index) => (class(index)? < names::MAX_DIMENSIONS).then_some((1, Kind::Reference))?,
-        NewMultiArray { index, dimensions } => {
-            let dimensions = usize::from(dimensions);
-            (1..=class(index)?).contains(&dimensions).then_some((dimensions, Kind::Reference))?
+        Invoke(kind, index) => {
+            let signature = constants.callee(kind, index)?.descriptor;
+            let pops = descriptor::parameter_slots(signature) + usize::from(kind.has_receiver());
+            (pops, Kind::of(descriptor::result(signature)))
         }
+        New(_) => with_class(0, Kind::Reference)?,
+        NewPrimitiveArray(_) => (1, Kind::Reference),
+        NewReferenceArray(_) | CheckCast(_) => with_class(1, Kind::Reference)?,
+        NewMultiArray { dimensions, .. } => with_class(dimensions.into(), Kind::Reference)?,
         ArrayLength => (1, Kind::Int),
-        CheckCast(index) => class(index).and(Some((1, Kind::Reference)))?,
-        InstanceOf(index) => class(index).and(Some((1, Kind::Int)))?,
-    })
-}
-
-fn call(kind: InvokeKind, index: u16, constants: Constants) -> Option<(usize, Kind)> {
-    let suits = match constants.get(index) {
-        PoolEntry::Method { .. } => !matches!(kind, InvokeKind::Interface | InvokeKind::Dynamic),
-        PoolEntry::InterfaceMethod { .. } => !matches!(kind, InvokeKind::Virtual | InvokeKind::Dynamic),
-        PoolEntry::InvokeDynamic { .. } => kind == InvokeKind::Dynamic,
-        _ => false,
-    };
-    let member = constants.member(index)?;
-    (suits && (kind == InvokeKind::Special || member.name != names::CONSTRUCTOR)).then(|| {
-        let pops = descriptor::parameter_slots(member.descriptor) + usize::from(kind.has_receiver());
-        (pops, Kind::of(descriptor::result(member.descriptor)))
+        InstanceOf(_) => with_class(1, Kind::Int)?,
     })
 }
 

@@ -8,9 +8,9 @@ mod tests;
 
 use std::fmt;
 
-pub use depths::{UNREACHABLE, depths};
+pub use depths::{UNREACHABLE, check_handlers, depths};
 pub use effect::stack_effect;
-pub use slot_kinds::{SlotKind, block_starts, references, slot_kinds};
+pub use slot_kinds::{SlotKind, block_starts, is_small, references, slot_kinds};
 
 use super::bytecode::Bci;
 use super::{Access, Constants, ExceptionHandler, Method};
@@ -60,12 +60,11 @@ pub enum Fault {
     UnequalDepths,
     FallsOffEnd,
     ReturnAddress,
-    TooManySubroutineCalls,
-    TooManySlots,
+    TooComplex,
 }
 
 impl Fault {
-    fn at(self, bci: Bci) -> FlowError {
+    pub(super) fn at(self, bci: Bci) -> FlowError {
         FlowError { bci, fault: self }
     }
 }
@@ -83,8 +82,7 @@ impl fmt::Display for FlowError {
             Fault::UnequalDepths => "Inconsistent stack height",
             Fault::FallsOffEnd => "Control falls off the end of the code",
             Fault::ReturnAddress => "The local variable of ret holds no return address",
-            Fault::TooManySubroutineCalls => "Subroutines (jsr) nest in more ways than jitvm supports",
-            Fault::TooManySlots => "The method has more blocks and locals than jitvm supports",
+            Fault::TooComplex => "The method has more blocks, locals, handlers or subroutines than jitvm can check",
         };
         write!(formatter, "{fault} at bci {}", self.bci)
     }

@@ -8,6 +8,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
+use super::super::budget::Budget;
 use super::super::bytecode::{Bci, Instruction, decode, instructions};
 use super::super::{Kind, descriptor};
 use super::effect::{locals_needed, operands_and_result};
@@ -39,7 +40,7 @@ impl SlotKind {
 /// [`depths`](super::depths) accepts. There is one state, or none where no path leads; only code
 /// with subroutines can have more, and [`references`] chooses among them.
 pub fn slot_kinds(body: &Body, bci: Bci) -> Vec<Vec<SlotKind>> {
-    Analysis::run(body).and_then(|analysis| analysis.states_before(bci)).unwrap_or_default()
+    Analysis::run(body, Budget::UNLIMITED).and_then(|analysis| analysis.states_before(bci)).unwrap_or_default()
 }
 
 /// The slots that hold references in a frame, given the states at its instruction and a test of
@@ -59,11 +60,16 @@ type State = Vec<SlotKind>;
 /// Nested subroutines can multiply states without end; compilers' output stays far below this.
 const MAX_SUBROUTINE_STATES: usize = 1 << 16;
 /// Bounds the memory for the states of one method.
-const MAX_SLOTS: usize = 1 << 25;
+const MAX_SLOTS: usize = 1 << 24;
+/// The work of decoding an instruction or of finding a block's state, beside that on its slots.
+const LOOKUP_STEPS: usize = 16;
 
-/// Whether a body without subroutines is sure to stay within the limits of [`Analysis`].
-pub(super) fn is_small(body: &Body) -> bool {
-    body.code.len() * (usize::from(body.max_locals) + usize::from(body.max_stack)) <= MAX_SLOTS
+/// Whether a body without subroutines is sure to take little memory and time in [`slot_kinds`].
+pub fn is_small(body: &Body) -> bool {
+    let slots = usize::from(body.max_locals) + usize::from(body.max_stack);
+    let states = body.code.len() * slots;
+    // A block is visited again when one of its slots changes, and each visit may pass its states to each handler.
+    states <= MAX_SLOTS && states.saturating_mul(slots * (1 + body.handlers.len())) <= Budget::STEPS
 }
 
 fn return_addresses(state: &[SlotKind]) -> impl Iterator<Item = (usize, Bci)> {
@@ -93,6 +99,7 @@ pub(super) struct Analysis<'a> {
     locals: usize,
     /// Of all entry states together.
     slots: usize,
+    budget: Budget,
     starts_block: Vec<bool>,
     /// Each block's start and entry state, once for each set of return addresses.
     entries: Vec<(Bci, State)>,
@@ -104,7 +111,7 @@ pub(super) struct Analysis<'a> {
 
 impl<'a> Analysis<'a> {
     /// The body's instructions, locals and targets must be valid; its stack need not be.
-    pub fn run(body: &'a Body<'a>) -> Result<Self, FlowError> {
+    pub fn run(body: &'a Body<'a>, budget: Budget) -> Result<Self, FlowError> {
         let mut start = parameters(body);
         let locals = instructions(body.code).map(|(_, it)| locals_needed(&it)).fold(start.len(), usize::max);
         start.resize(locals, SlotKind::Other);
@@ -112,6 +119,7 @@ impl<'a> Analysis<'a> {
             body,
             locals,
             slots: 0,
+            budget,
             starts_block: block_starts(body),
             entries: Vec::new(),
             entry_numbers: FxHashMap::default(),
@@ -151,6 +159,7 @@ impl<'a> Analysis<'a> {
 
     fn visit_block(&mut self, entry: usize) -> Result<(), FlowError> {
         let (mut bci, mut state) = self.entries[entry].clone();
+        self.spend(bci, self.body.handlers.len())?;
         let covering = self.body.handlers.iter().filter(|row| row.covers(bci));
         let handlers: Vec<Bci> = covering.map(|row| row.handler).collect();
         let mut locals_changed = true;
@@ -159,6 +168,7 @@ impl<'a> Analysis<'a> {
                 let caught = [&state[..self.locals], &[SlotKind::Reference]].concat();
                 handlers.iter().try_for_each(|&handler| self.merge(handler, &caught))?;
             }
+            self.spend(bci, LOOKUP_STEPS)?;
             let (instruction, next) = self.execute(bci, &mut state)?;
             locals_changed = matches!(instruction, Instruction::Store(..));
             instruction.try_for_each_target(|target| self.merge(target, &state))?;
@@ -181,12 +191,15 @@ impl<'a> Analysis<'a> {
         self.merge(target, &state)
     }
 
+    fn spend(&mut self, bci: Bci, steps: usize) -> Result<(), FlowError> {
+        if self.budget.spend(steps) { Ok(()) } else { Err(Fault::TooComplex.at(bci)) }
+    }
+
     fn merge(&mut self, bci: Bci, state: &[SlotKind]) -> Result<(), FlowError> {
+        self.spend(bci, LOOKUP_STEPS + state.len())?;
+        let is_full = self.entries.len() > self.body.code.len() + MAX_SUBROUTINE_STATES || self.slots > MAX_SLOTS;
         match self.entry_numbers.entry((bci, return_addresses(state).collect())) {
-            Entry::Vacant(_) if self.entries.len() > self.body.code.len() + MAX_SUBROUTINE_STATES => {
-                return Err(Fault::TooManySubroutineCalls.at(bci));
-            }
-            Entry::Vacant(_) if self.slots > MAX_SLOTS => return Err(Fault::TooManySlots.at(bci)),
+            Entry::Vacant(_) if is_full => return Err(Fault::TooComplex.at(bci)),
             Entry::Vacant(vacant) => {
                 self.slots += state.len();
                 self.pending.insert((bci, *vacant.insert(self.entries.len())));

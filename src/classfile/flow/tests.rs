@@ -105,9 +105,16 @@ fn a_subroutine_keeps_its_callers_apart() {
 }
 
 #[test]
+fn time_has_a_limit() {
+    let code = [[ICONST_0, ISTORE_1].repeat(30_000), vec![RETURN]].concat();
+    let handlers = &vec![ExceptionHandler { start: 0, end: 60_000, handler: 60_000, catch_type: 0 }; 60_000];
+    assert_eq!(depths(&Body { handlers, ..body(&code) }).unwrap_err().fault, Fault::TooComplex);
+}
+
+#[test]
 fn memory_depends_on_the_locals_that_are_used_and_has_a_limit() {
     let blocks = [[GOTO, 0, 3].repeat(20_000), vec![RETURN]].concat();
     assert_eq!(analyze(&Body { max_locals: u16::MAX, ..body(&blocks) }), Ok(()));
     let far_store = [&[ICONST_0, WIDE, ISTORE, 0xff, 0xfe], &blocks[..]].concat();
-    assert_eq!(depths(&Body { max_locals: u16::MAX, ..body(&far_store) }).unwrap_err().fault, Fault::TooManySlots);
+    assert_eq!(depths(&Body { max_locals: u16::MAX, ..body(&far_store) }).unwrap_err().fault, Fault::TooComplex);
 }

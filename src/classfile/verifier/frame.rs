@@ -1,9 +1,9 @@
 //! The types of the locals and the operand stack, slot by slot, as instructions change them.
 
 use super::stack_map::{Declared, StackMap};
-use super::{Bci, Checked, Hierarchy, Type, require};
+use super::{Bci, Body, Checked, Hierarchy, Type, require};
 
-const USUAL_STACK: usize = 16;
+const USUAL_SLOTS: usize = 32;
 const UNDERFLOW: &str = "Operand stack underflow";
 
 #[derive(Clone)]
@@ -23,11 +23,13 @@ pub fn slots(value: Type) -> impl Iterator<Item = Type> {
 }
 
 impl<'a> Frame<'a> {
-    pub fn new(parameters: &[Type<'a>], max_stack: u16) -> Self {
+    pub fn new(parameters: &[Type<'a>], body: &Body) -> Self {
+        let mut locals = Vec::with_capacity(usize::from(body.max_locals).min(USUAL_SLOTS));
+        parameters.iter().for_each(|&parameter| locals.extend(slots(parameter)));
         Frame {
-            locals: parameters.iter().copied().flat_map(slots).collect(),
-            stack: Vec::with_capacity(usize::from(max_stack).min(USUAL_STACK)),
-            max_stack: max_stack.into(),
+            locals,
+            stack: Vec::with_capacity(usize::from(body.max_stack).min(USUAL_SLOTS)),
+            max_stack: body.max_stack.into(),
             locals_changed: true,
             this_is_uninitialized: parameters.contains(&Type::UninitializedThis),
         }
@@ -35,18 +37,25 @@ impl<'a> Frame<'a> {
 
     pub fn adopt(&mut self, stack_map: &StackMap<'a>, declared: &Declared<'a>) {
         self.locals.clear();
-        self.locals_changed = true;
-        stack_map.locals(declared).for_each(|(slot, value)| self.set_local(slot, value));
+        self.locals.resize(stack_map.local_slots(declared), Type::Top);
+        (self.locals_changed, self.this_is_uninitialized) = (true, false);
+        for (slot, value) in stack_map.locals(declared) {
+            self.locals[slot] = value;
+            self.this_is_uninitialized |= matches!(value, Type::UninitializedThis);
+        }
         self.stack.clone_from(&declared.stack);
-        self.this_is_uninitialized = self.locals.contains(&Type::UninitializedThis);
     }
 
     /// Widens the types to cover those of another path as well. Answers whether any has changed.
     pub fn merge(&mut self, other: &Frame<'a>, hierarchy: &mut dyn Hierarchy) -> Checked<bool> {
         let mut changed = other.this_is_uninitialized && !self.this_is_uninitialized;
         self.this_is_uninitialized |= other.this_is_uninitialized;
-        for (slot, local) in self.locals.iter_mut().enumerate() {
-            let merged = local.merge(other.local(slot), hierarchy)?;
+        // Dropping what is `Top` from now on keeps the work in proportion to the arriving frame.
+        if self.locals.len() > other.locals.len() {
+            changed |= self.locals.drain(other.locals.len()..).any(|local| local != Type::Top);
+        }
+        for (local, &arriving) in self.locals.iter_mut().zip(&other.locals) {
+            let merged = local.merge(arriving, hierarchy)?;
             changed |= std::mem::replace(local, merged) != merged;
         }
         for (value, &arriving) in self.stack.iter_mut().zip(&other.stack) {
@@ -108,6 +117,7 @@ impl<'a> Frame<'a> {
         &self.stack
     }
 
+    #[inline]
     pub fn push(&mut self, value: Type<'a>) -> Checked {
         self.stack.push(value);
         if value.slots() == 2 {
@@ -117,6 +127,7 @@ impl<'a> Frame<'a> {
     }
 
     /// Pops one value, of one slot or two.
+    #[inline]
     pub fn pop(&mut self) -> Checked<Type<'a>> {
         let top = self.stack.pop().ok_or(UNDERFLOW)?;
         Ok(self.stack.pop_if(|below| below.slots() == 2).unwrap_or(top))

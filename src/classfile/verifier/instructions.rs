@@ -1,14 +1,17 @@
-//! The type rule of each instruction (JVMS 4.10.1.9). `flow` has checked their operands, and the caller follows their jumps.
+//! The type rule of each instruction (JVMS 4.10.1.9). The caller follows their jumps.
 
 use super::super::arithmetic::BinaryOp;
-use super::super::bytecode::{Bci, Instruction};
+use super::super::bytecode::Instruction;
 use super::super::{Kind, descriptor};
-use super::{Checked, Checker, Type, mismatch, require};
+use super::{Checked, Checker, Type, UNSUITABLE_CONSTANT, mismatch, require};
 
 impl<'a> Checker<'a> {
-    pub(super) fn instruction(&mut self, bci: Bci, instruction: Instruction) -> Checked {
+    #[inline(always)]
+    pub(super) fn instruction(&mut self, instruction: Instruction) -> Checked {
         use Instruction::*;
-        self.bci = bci;
+        let (bci, constants) = (self.bci, self.body.constants);
+        let class = || constants.class_operand(&instruction).map(Type::class).ok_or(UNSUITABLE_CONSTANT);
+        let field = |index| constants.field(index).ok_or(UNSUITABLE_CONSTANT);
         match instruction {
             Nop | Goto(_) | Ret(_) => Ok(()),
             ConstNull => self.frame.push(Type::Null),
@@ -16,19 +19,16 @@ impl<'a> Checker<'a> {
             ConstLong(_) => self.compute(&[], Kind::Long),
             ConstFloat(_) => self.compute(&[], Kind::Float),
             ConstDouble(_) => self.compute(&[], Kind::Double),
-            LoadConstant { index, .. } => {
-                let is_class = self.body.constants.class_name(index).is_some();
-                require(
-                    !is_class || self.holder.major >= 49,
-                    "A class constant in a class file older than version 49",
-                )?;
-                self.frame.push(Type::of(self.body.constants.loadable_type(index).ok_or("Illegal constant")?))
+            LoadConstant { index, wide } => {
+                let is_known = self.holder.major >= 49 || constants.class_name(index).is_none();
+                require(is_known, "A class constant in a class file older than version 49")?;
+                self.frame.push(Type::of(constants.loaded_type(index, wide).ok_or(UNSUITABLE_CONSTANT)?))
             }
             Load(kind, local) => self.local(kind, local).and_then(|value| self.frame.push(value)),
             Store(Kind::Reference, local) if let Some(Type::ReturnAddress(_)) = self.frame.stack().last() => {
-                self.frame.pop().map(|address| self.frame.set_local(local.into(), address))
+                self.frame.pop().and_then(|address| self.store(local, address))
             }
-            Store(kind, local) => self.pop_kind(kind).map(|value| self.frame.set_local(local.into(), value)),
+            Store(kind, local) => self.pop_kind(kind).and_then(|value| self.store(local, value)),
             Increment(local, _) => self.local(Kind::Int, local).map(drop),
             ArrayLoad(Kind::Reference) => {
                 let array = self.pop_element_address(Kind::Reference)?;
@@ -56,31 +56,35 @@ impl<'a> Checker<'a> {
                 self.pop_kinds(&[Kind::Int])
             }
             Return(kind) => self.leave(kind),
-            GetStatic(index) => self.frame.push(Type::of(self.member(index)?.descriptor)),
-            PutStatic(index) => self.pop(Type::of(self.member(index)?.descriptor)).map(drop),
-            GetField(index) => self.get_field(self.member(index)?),
-            PutField(index) => self.put_field(self.member(index)?),
-            Invoke(kind, index) => self.invoke(bci, kind, index),
+            GetStatic(index) => self.frame.push(Type::of(field(index)?.descriptor)),
+            PutStatic(index) => self.pop(Type::of(field(index)?.descriptor)).map(drop),
+            GetField(index) => self.get_field(field(index)?),
+            PutField(index) => self.put_field(field(index)?),
+            Invoke(kind, index) => self.invoke(kind, index),
             New(_) => {
+                class()?;
                 // The object from an earlier round of a loop must not pass for this one.
                 let fresh = Type::Uninitialized(bci);
                 require(!self.frame.stack().contains(&fresh), "Uninitialized object exists on backward branch")?;
-                self.frame.replace_all(fresh, Type::Top);
+                self.replace_all(fresh, Type::Top)?;
                 self.frame.push(fresh)
             }
             NewPrimitiveArray(element) => self.new_array(1, Type::PrimitiveArray { element, dimensions: 1 }),
-            NewReferenceArray(index) => {
-                let element = self.class(index)?;
+            NewReferenceArray(_) => {
+                let element = class()?;
                 self.new_array(1, element.with_dimensions(element.dimensions() + 1))
             }
-            NewMultiArray { index, dimensions } => self.new_array(dimensions, self.class(index)?),
+            NewMultiArray { dimensions, .. } => self.new_array(dimensions, class()?),
             ArrayLength => {
                 self.pop_such(|array| array == Type::Null || array.dimensions() > 0, "an array")?;
                 self.frame.push(Type::INT)
             }
             Throw => self.pop(Type::THROWABLE).map(drop),
-            CheckCast(index) => self.pop(Type::OBJECT).and_then(|_| self.frame.push(self.class(index)?)),
-            InstanceOf(_) => self.pop(Type::OBJECT).and_then(|_| self.frame.push(Type::INT)),
+            CheckCast(_) => self.pop(Type::OBJECT).and_then(|_| self.frame.push(class()?)),
+            InstanceOf(_) => {
+                class()?;
+                self.pop(Type::OBJECT).and_then(|_| self.frame.push(Type::INT))
+            }
             MonitorEnter | MonitorExit => self.pop_kinds(&[Kind::Reference]),
         }
     }
@@ -105,6 +109,13 @@ impl<'a> Checker<'a> {
         } else {
             Err(mismatch(format_args!("in local {slot}"), value, kind.name()))
         }
+    }
+
+    fn store(&mut self, slot: u16, value: Type<'a>) -> Checked {
+        require(usize::from(slot) + value.slots() <= self.body.max_locals.into(), "Illegal local variable number")?;
+        let size = self.frame.size();
+        self.frame.set_local(slot.into(), value);
+        self.spend(self.frame.size() - size)
     }
 
     /// Pops an index and an array, and returns the array.

@@ -2,15 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::super::bytecode::{Bci, Instruction, InvokeKind, decode};
+use super::super::bytecode::{Instruction, InvokeKind, decode};
 use super::super::{Member, PoolEntry, descriptor, names};
-use super::{Checked, Checker, Type, mismatch, require};
+use super::{Checked, Checker, Type, UNSUITABLE_CONSTANT, mismatch, require};
 
 impl<'a> Checker<'a> {
-    pub(super) fn member(&self, index: u16) -> Checked<Member<'a>> {
-        Ok(self.body.constants.member(index).ok_or("Illegal constant pool entry")?)
-    }
-
     pub(super) fn get_field(&mut self, field: Member<'a>) -> Checked {
         self.pop_receiver(field)?;
         self.frame.push(Type::of(field.descriptor))
@@ -26,12 +22,12 @@ impl<'a> Checker<'a> {
         self.pop_receiver(field)
     }
 
-    pub(super) fn invoke(&mut self, bci: Bci, kind: InvokeKind, index: u16) -> Checked {
-        let method = self.member(index)?;
-        let in_interface = matches!(self.body.constants.get(index), PoolEntry::InterfaceMethod { .. });
+    pub(super) fn invoke(&mut self, kind: InvokeKind, index: u16) -> Checked {
+        let method = self.body.constants.callee(kind, index).ok_or(UNSUITABLE_CONSTANT)?;
+        let in_interface = matches!(self.body.constants.get_inline(index), PoolEntry::InterfaceMethod { .. });
         let is_known = !in_interface || kind == InvokeKind::Interface || self.holder.major >= 52;
         require(is_known, "Direct call of an interface method in a class file older than version 52")?;
-        self.check_trailing_bytes(bci, kind, method)?;
+        self.check_trailing_bytes(kind, method)?;
         let parameters: SmallVec<Type, 8> = descriptor::parameters(method.descriptor).map(Type::of).collect();
         parameters.iter().rev().try_for_each(|&parameter| self.pop(parameter).map(drop))?;
         match kind {
@@ -48,13 +44,14 @@ impl<'a> Checker<'a> {
     }
 
     /// Two calls have two more bytes, which say nothing new but must be right.
-    fn check_trailing_bytes(&self, bci: Bci, kind: InvokeKind, method: Member) -> Checked {
+    fn check_trailing_bytes(&self, kind: InvokeKind, method: Member) -> Checked {
         let count = match kind {
             InvokeKind::Interface => descriptor::parameter_slots(method.descriptor) + 1,
             InvokeKind::Dynamic => 0,
             _ => return Ok(()),
         };
-        let is_right = matches!(self.body.code[usize::from(bci) + 3..], [first, 0, ..] if usize::from(first) == count);
+        let is_right =
+            matches!(self.body.code[usize::from(self.bci) + 3..], [first, 0, ..] if usize::from(first) == count);
         require(is_right, "Inconsistent operand bytes in call")
     }
 
@@ -79,23 +76,23 @@ impl<'a> Checker<'a> {
             }
             Type::Uninitialized(bci) if let Some((Instruction::New(index), _)) = decode(self.body.code, bci) => {
                 require(self.class(index)? == class, "Call to the constructor of another class")?;
-                self.check_protected(constructor, class)?;
+                self.check_protected(constructor, class, class)?;
                 class
             }
             _ => return Err(mismatch("on operand stack", receiver, "an uninitialized object")),
         };
-        self.frame.replace_all(receiver, initialized);
-        Ok(())
+        self.replace_all(receiver, initialized)
     }
 
     fn pop_receiver(&mut self, member: Member) -> Checked {
-        let receiver = self.pop(self.class(member.class)?)?;
-        self.check_protected(member, receiver)
+        let class = self.class(member.class)?;
+        let receiver = self.pop(class)?;
+        self.check_protected(member, class, receiver)
     }
 
     /// Another package's protected member may be used only on objects of this class (JVMS 4.10.1.8).
-    fn check_protected(&mut self, member: Member, receiver: Type) -> Checked {
-        let Type::Class { name: class, dimensions: 0 } = self.class(member.class)? else { return Ok(()) };
+    fn check_protected(&mut self, member: Member, class: Type, receiver: Type) -> Checked {
+        let Type::Class { name: class, dimensions: 0 } = class else { return Ok(()) };
         // Arrays make Object's clone public.
         let is_array_clone = receiver.dimensions() > 0 && member.name == b"clone";
         if receiver == self.this() || is_array_clone || !self.hierarchy.is_protected_elsewhere(class, member) {

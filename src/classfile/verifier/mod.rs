@@ -16,6 +16,7 @@ mod types;
 
 use std::fmt;
 
+use super::budget::Budget;
 use super::bytecode::Bci;
 use super::flow::{self, Body, FlowError};
 use super::{ExceptionHandler, Member, descriptor, names};
@@ -60,7 +61,15 @@ pub struct LoadFailed;
 pub enum VerifyError {
     Unsound(FlowError),
     IllTyped { bci: Bci, reason: String },
+    MalformedStackMap,
     LoadFailed,
+}
+
+impl VerifyError {
+    /// Whether the fault is in a table beside the code, and so counts as one of the file's format.
+    pub fn is_of_format(&self) -> bool {
+        matches!(self, Self::MalformedStackMap | Self::Unsound(FlowError { fault: flow::Fault::Handler, .. }))
+    }
 }
 
 impl fmt::Display for VerifyError {
@@ -68,6 +77,7 @@ impl fmt::Display for VerifyError {
         match self {
             VerifyError::Unsound(error) => error.fmt(formatter),
             VerifyError::IllTyped { bci, reason } => write!(formatter, "{reason} at bci {bci}"),
+            VerifyError::MalformedStackMap => formatter.write_str("Malformed StackMapTable attribute"),
             VerifyError::LoadFailed => formatter.write_str("A class that verification needs cannot be loaded"),
         }
     }
@@ -75,7 +85,8 @@ impl fmt::Display for VerifyError {
 
 impl std::error::Error for VerifyError {}
 
-/// Checks the method `name` of `holder`, given the bytes of its `StackMapTable` if it has one.
+/// Checks the method `name` of `holder`, given the bytes of its `StackMapTable` if it has one. What verifies is also
+/// accepted by [`flow::depths`].
 pub fn verify(
     holder: &Holder,
     name: &[u8],
@@ -83,20 +94,21 @@ pub fn verify(
     stack_map: Option<&[u8]>,
     hierarchy: &mut dyn Hierarchy,
 ) -> Result<(), VerifyError> {
-    flow::depths(body).map_err(VerifyError::Unsound)?;
     let parameters = parameter_types(holder, name, body);
-    let start = Frame::new(&parameters, body.max_stack);
-    let mut checker = Checker { holder, body, hierarchy, frame: start.clone(), bci: 0 };
+    let start = || Frame::new(&parameters, body);
+    let mut checker = Checker { holder, body, hierarchy, frame: start(), bci: 0, budget: Budget::FOR_A_METHOD };
     let outcome = match holder.major {
-        ..FIRST_WITH_STACK_MAPS => inference::run(&mut checker, start),
+        ..FIRST_WITH_STACK_MAPS => inference::run(&mut checker, start()),
         major => match type_checking::run(&mut checker, stack_map, &parameters) {
-            Err(Fault::Reason(_)) if major == FIRST_WITH_STACK_MAPS => inference::run(&mut checker, start),
+            Err(Fault::Reason(_) | Fault::Other(VerifyError::MalformedStackMap)) if major == FIRST_WITH_STACK_MAPS => {
+                inference::run(&mut checker, start())
+            }
             outcome => outcome,
         },
     };
     outcome.map_err(|fault| match fault {
         Fault::Reason(reason) => VerifyError::IllTyped { bci: checker.bci, reason },
-        Fault::LoadFailed => VerifyError::LoadFailed,
+        Fault::Other(error) => error,
     })
 }
 
@@ -108,8 +120,9 @@ fn parameter_types<'a>(holder: &Holder<'a>, name: &[u8], body: &Body<'a>) -> Vec
 }
 
 enum Fault {
+    /// What is wrong with the current instruction.
     Reason(String),
-    LoadFailed,
+    Other(VerifyError),
 }
 
 impl From<&str> for Fault {
@@ -120,9 +133,17 @@ impl From<&str> for Fault {
 
 impl From<LoadFailed> for Fault {
     fn from(_: LoadFailed) -> Self {
-        Fault::LoadFailed
+        Fault::Other(VerifyError::LoadFailed)
     }
 }
+
+impl From<FlowError> for Fault {
+    fn from(error: FlowError) -> Self {
+        Fault::Other(VerifyError::Unsound(error))
+    }
+}
+
+const UNSUITABLE_CONSTANT: &str = "Illegal constant pool entry for the instruction";
 
 type Checked<T = ()> = Result<T, Fault>;
 
@@ -142,17 +163,39 @@ struct Checker<'a> {
     /// The types before the instruction being checked.
     frame: Frame<'a>,
     bci: Bci,
+    budget: Budget,
 }
 
 impl<'a> Checker<'a> {
+    fn spend(&mut self, steps: usize) -> Checked {
+        if self.budget.spend(steps) { Ok(()) } else { Err(flow::Fault::TooComplex.at(self.bci).into()) }
+    }
+
+    /// The rows of the exception table that cover the current instruction.
+    fn handlers(&mut self) -> Checked<impl Iterator<Item = &'a ExceptionHandler> + use<'a>> {
+        let (rows, bci) = (self.body.handlers, self.bci);
+        self.spend(rows.len())?;
+        Ok(rows.iter().filter(move |row| row.covers(bci)))
+    }
+
     /// The type of the exception that a handler receives.
     fn caught(&mut self, row: &ExceptionHandler) -> Checked<Type<'a>> {
+        const LOOKUP_STEPS: usize = 32;
+        self.spend(LOOKUP_STEPS)?;
         let caught = self.body.constants.class_name(row.catch_type).map_or(Type::THROWABLE, Type::class);
         self.expect(caught, Type::THROWABLE, "in exception table").and(Ok(caught))
     }
 
+    #[inline]
     fn expect(&mut self, found: Type, expected: Type, place: impl fmt::Display) -> Checked {
-        if found.is_assignable_to(expected, self.hierarchy)? { Ok(()) } else { Err(mismatch(place, found, expected)) }
+        let fits = found == expected || found.is_assignable_to(expected, self.hierarchy)?;
+        if fits { Ok(()) } else { Err(mismatch(place, found, expected)) }
+    }
+
+    /// Gives each copy of an uninitialized object or a return address another type.
+    fn replace_all(&mut self, old: Type, new: Type<'a>) -> Checked {
+        self.frame.replace_all(old, new);
+        self.spend(self.frame.size())
     }
 
     fn pop(&mut self, expected: Type) -> Checked<Type<'a>> {
@@ -167,6 +210,6 @@ impl<'a> Checker<'a> {
     }
 
     fn class(&self, index: u16) -> Checked<Type<'a>> {
-        Ok(Type::class(self.body.constants.class_name(index).ok_or("Illegal constant pool entry")?))
+        Ok(Type::class(self.body.constants.class_name(index).ok_or(UNSUITABLE_CONSTANT)?))
     }
 }

@@ -1,10 +1,12 @@
 //! The `StackMapTable` attribute (JVMS 4.7.4). It is read here because `classfile-parser` can panic on it.
 
 use super::super::Kind;
-use super::super::bytecode::{Bci, Instruction, decode};
+use super::super::bytecode::{Bci, Instruction, boundaries, decode};
 use super::super::flow::Body;
 use super::super::reader::Reader;
-use super::{Checked, Type, frame};
+use super::{Checked, Fault, Type, VerifyError, frame};
+
+pub const MISPLACED: &str = "A stack map frame is not at an instruction";
 
 /// Each frame edits the end of the previous one's locals. They are kept as lists that share their
 /// beginnings, so memory is linear in the attribute.
@@ -33,8 +35,20 @@ impl<'a> StackMap<'a> {
     pub fn read(bytes: Option<&[u8]>, parameters: &[Type<'a>], body: &Body<'a>) -> Checked<Self> {
         let map = StackMap { frames: Vec::new(), locals: Vec::new() };
         let Some(bytes) = bytes else { return Ok(map) };
-        let decoder = Decoder { reader: Reader(bytes), body, map, last_local: None };
-        Ok(decoder.table(parameters).ok_or("Malformed StackMapTable attribute")?)
+        let mut decoder = Decoder { reader: Reader(bytes), body, map, last_local: None, has_chopped_too_much: false };
+        match decoder.table(parameters) {
+            Some(()) => Ok(decoder.map),
+            None if decoder.has_chopped_too_much => Err("A stack map frame drops more locals than there are".into()),
+            None if !decoder.map.lies_on(body.code) => Err(MISPLACED.into()),
+            None => Err(Fault::Other(VerifyError::MalformedStackMap)),
+        }
+    }
+
+    /// Whether the code divides into instructions, and each frame is at one.
+    fn lies_on(&self, code: &[u8]) -> bool {
+        boundaries(code).is_ok_and(|is_boundary| {
+            self.frames.iter().all(|frame| is_boundary[..code.len()].get(usize::from(frame.bci)) == Some(&true))
+        })
     }
 
     /// In code order.
@@ -44,6 +58,15 @@ impl<'a> StackMap<'a> {
 
     pub fn at(&self, bci: Bci) -> Option<&Declared<'a>> {
         self.frames.binary_search_by_key(&bci, |frame| frame.bci).ok().map(|index| &self.frames[index])
+    }
+
+    /// How many slots a frame's locals take.
+    pub fn local_slots(&self, frame: &Declared) -> usize {
+        self.end_of(frame.last_local)
+    }
+
+    fn end_of(&self, last: Link) -> usize {
+        last.map_or(0, |index| self.locals[index].slot + self.locals[index].value.slots())
     }
 
     /// A frame's locals with their slots, from last to first.
@@ -59,15 +82,18 @@ struct Decoder<'a, 'b> {
     body: &'b Body<'a>,
     map: StackMap<'a>,
     last_local: Link,
+    /// That is a fault of the types, and every other is one of the format.
+    has_chopped_too_much: bool,
 }
 
 impl<'a> Decoder<'a, '_> {
-    fn table(mut self, parameters: &[Type<'a>]) -> Option<StackMap<'a>> {
+    fn table(&mut self, parameters: &[Type<'a>]) -> Option<()> {
+        let count = usize::from(self.reader.u16()?);
+        self.map.frames.reserve(count);
+        self.map.locals.reserve(parameters.len() + 2 * count);
         parameters.iter().try_for_each(|&parameter| self.append(parameter))?;
-        for _ in 0..self.reader.u16()? {
-            self.frame()?;
-        }
-        self.reader.0.is_empty().then_some(self.map)
+        (0..count).try_for_each(|_| self.frame())?;
+        self.reader.0.is_empty().then_some(())
     }
 
     fn frame(&mut self) -> Option<()> {
@@ -93,7 +119,8 @@ impl<'a> Decoder<'a, '_> {
         for _ in 0..stack_values {
             stack.extend(frame::slots(self.value()?));
         }
-        let bci = self.map.frames.last().map_or(Some(delta), |last| last.bci.checked_add(delta)?.checked_add(1))?;
+        // No instruction has the greatest index.
+        let bci = self.map.frames.last().map_or(delta, |last| last.bci.saturating_add(delta).saturating_add(1));
         let fits = stack.len() <= self.body.max_stack.into();
         fits.then(|| self.map.frames.push(Declared { bci, last_local: self.last_local, stack }))
     }
@@ -103,14 +130,14 @@ impl<'a> Decoder<'a, '_> {
     }
 
     fn append(&mut self, value: Type<'a>) -> Option<()> {
-        let last = self.last_local.map(|index| &self.map.locals[index]);
-        let slot = last.map_or(0, |last| last.slot + last.value.slots());
+        let slot = self.map.end_of(self.last_local);
         let previous = self.last_local.replace(self.map.locals.len());
         self.map.locals.push(Local { slot, value, previous });
         (slot + value.slots() <= self.body.max_locals.into()).then_some(())
     }
 
     fn chop(&mut self) -> Option<()> {
+        self.has_chopped_too_much = self.last_local.is_none();
         self.last_local = self.map.locals[self.last_local?].previous;
         Some(())
     }

@@ -68,7 +68,8 @@ fn verify_class(class: &ClassFile) -> Result<(), VerifyError> {
             return Ok(());
         };
         let stack_map = attribute::find(&code.attributes, "StackMapTable");
-        verify(&holder(class), method.name, &body, stack_map, &mut JavaBase(class))
+        let outcome = verify(&holder(class), method.name, &body, stack_map, &mut JavaBase(class));
+        outcome.inspect(|()| assert_eq!(flow::depths(&body).err(), None))
     })
 }
 
@@ -213,9 +214,26 @@ fn jumps_must_suit_their_frames() {
     check(Some(&[0, 1, 252, 0, 5, 7, 0, OBJECT]), "in local 1 for the frame at 5: int where java/lang/Object");
     check(Some(&[0, 1, 64 + 5, 1]), "Inconsistent stack height");
     check(Some(&[0, 2, 5, 0]), "not at an instruction");
-    check(Some(&[0, 1, 248, 0, 5]), "Malformed");
+    check(Some(&[0, 1, 248, 0, 5]), "drops more locals");
+    check(Some(&[0, 1, 128]), "Malformed");
     check(None, "Expecting a stack map frame at 5");
     check_with("f()V", &[RETURN, RETURN], None, &[], "Expecting a stack map frame at bci 1");
+}
+
+#[test]
+fn operands_must_suit_their_instructions() {
+    check("f()V", &[ALOAD_0, GETFIELD, 0, CLONE, RETURN], "Illegal constant");
+    check("f()V", &[NEW, 0, CLONE, RETURN], "Illegal constant");
+    check("f()V", &[ICONST_0, ISTORE, 4, RETURN], "Illegal local variable number");
+    check("f()V", &[ICONST_0, 0xff], "Bad instruction at bci 1");
+}
+
+#[test]
+fn the_work_on_a_method_is_limited() {
+    let code = [[ICONST_0, ISTORE_1].repeat(30_000), vec![RETURN, ATHROW]].concat();
+    let handlers = vec![ExceptionHandler { start: 0, end: 60_000, handler: 60_001, catch_type: 0 }; 60_000];
+    let [high, low] = 60_001_u16.to_be_bytes();
+    check_with("f()V", &code, Some(&[0, 1, 247, high, low, 7, 0, OBJECT]), &handlers, "than jitvm can check");
 }
 
 #[test]

@@ -89,7 +89,9 @@ impl<'a> Type<'a> {
             _ if self == target => true,
             (_, Type::Top) | (Type::Null, Type::Class { .. } | Type::PrimitiveArray { .. }) => true,
             (_, Type::Class { name, dimensions }) if self.dimensions() > dimensions => {
+                // A class that does not exist is the better explanation, and the one that `java` gives.
                 matches!(name, names::OBJECT | b"java/lang/Cloneable" | b"java/io/Serializable")
+                    || hierarchy.is_interface(name).and(Ok(false))?
             }
             (Type::Class { name, dimensions }, Type::Class { name: ancestor, .. })
                 if dimensions == target.dimensions() =>

@@ -83,7 +83,7 @@ fn why(jit: &Jit, method: MethodRef, fate: Option<&Fate>) -> String {
             "was only inlined, into {caller}. Ask for that method, or add -XX:CompileCommand=dontinline,{word}."
         ),
         _ if method.code.is_empty() => "has no bytecode, being native or abstract. Ask for another method.".into(),
-        _ if !Translation::is_within_limits(method) => "has too many local variables to be compiled.".into(),
+        _ if !Translation::is_within_limits(method) => "has too large an operand stack to be compiled.".into(),
         _ if !jit.may_compile(method) => {
             "may not be compiled. Change -XX:CompileOnly or -XX:CompileCommand to allow it.".into()
         }
