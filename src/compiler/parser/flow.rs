@@ -16,6 +16,8 @@ const LEAST_EVIDENCE: u64 = 8;
 /// The places of a branch's counts in its profile.
 const TAKEN: usize = 0;
 const NOT_TAKEN: usize = 1;
+/// A frame state counts its locks in a byte, and an instruction takes one before it is counted here.
+const MOST_LOCKS: usize = u8::MAX as usize - 1;
 const UNBALANCED: Obstacle = "locks are not balanced";
 const MIXED_STACKS: Obstacle = "paths meet with values of different kinds on the stack";
 
@@ -23,9 +25,6 @@ impl Parser<'_, '_> {
     /// Parses all blocks that can be reached from the current frame, which is the one before the first.
     pub(super) fn run(&mut self) -> Result<(), Obstacle> {
         let map = self.map;
-        if self.frame.slots.len() > u16::MAX.into() {
-            return Err("the frame is too large");
-        }
         for (index, block) in map.blocks.iter().enumerate() {
             let code = &map.instructions[block.instructions.clone()];
             (self.block, self.build.origin.bci) = (index, code[0].bci);
@@ -42,6 +41,9 @@ impl Parser<'_, '_> {
                 for decoded in code {
                     (self.build.origin.bci, self.top_before) = (decoded.bci, self.frame.top);
                     self.execute(decoded)?;
+                    if self.frame.locks.len() > MOST_LOCKS {
+                        return Err(Stop::Bailout("it holds too many locks at once"));
+                    }
                 }
                 self.go_to(code[code.len() - 1].next)
             };

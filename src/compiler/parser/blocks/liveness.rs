@@ -3,17 +3,17 @@
 use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
-use super::{Block, BlockMap, Decoded};
+use super::{Block, BlockMap, Decoded, MOST_PASSES, Obstacle, TOO_TANGLED};
 use crate::classfile::bytecode::Instruction;
 use crate::compiler::host::MethodInfo;
 
 impl BlockMap {
     /// The blocks are still in the order of the bytecode, with those that no edge reaches.
-    pub(super) fn find_liveness(&mut self, method: &MethodInfo) {
+    pub(super) fn find_liveness(&mut self, method: &MethodInfo) -> Result<(), Obstacle> {
         let handlers: Vec<_> = self.blocks.iter().map(|block| self.handlers(block, method)).collect();
         let mut live = FixedBitSet::with_capacity(method.max_locals.into());
         let mut in_handlers = FixedBitSet::new();
-        loop {
+        for _ in 0..MOST_PASSES {
             let (mut changed, mut goes_back) = (false, false);
             for index in (0..self.blocks.len()).rev() {
                 live.clear();
@@ -37,9 +37,10 @@ impl BlockMap {
                 block.live_locals.clone_from(&live);
             }
             if !(changed && goes_back) {
-                return;
+                return Ok(());
             }
         }
+        Err(TOO_TANGLED)
     }
 
     /// The blocks that may catch what this one throws. The errors of unbalanced locks have no edges, since only the

@@ -51,6 +51,16 @@ pub struct BlockMap {
 /// Why the parser cannot take a method.
 pub type Obstacle = &'static str;
 
+// These keep the time and the memory for any method small, and lie far beyond what compilers write.
+const MOST_SLOTS: usize = 1 << 14;
+/// Each instruction may copy the frame, and look at each handler.
+const MOST_WORK: usize = 1 << 23;
+const MOST_NESTED_LOOPS: usize = 64;
+const MOST_BLOCKS: usize = 1 << 16;
+/// Of an analysis or a transformation that repeats until it is done.
+const MOST_PASSES: usize = 200;
+const TOO_TANGLED: Obstacle = "its loops are too deep or too tangled";
+
 impl Block {
     /// The block that a jump from this one to `bci` enters.
     pub fn successor(&self, bci: Bci) -> usize {
@@ -61,8 +71,12 @@ impl Block {
 impl BlockMap {
     pub fn new(method: &MethodInfo) -> Result<BlockMap, Obstacle> {
         let mut map = BlockMap { instructions: decode(method.code)?, blocks: Vec::new() };
+        let slots = usize::from(method.max_locals) + usize::from(method.max_stack);
+        if slots > MOST_SLOTS || map.instructions.len() * (slots + method.handlers.len()) > MOST_WORK {
+            return Err("it has too many locals or handlers for its length");
+        }
         map.split(method);
-        map.find_liveness(method);
+        map.find_liveness(method)?;
         map.structure(method)?;
         Ok(map)
     }
@@ -80,6 +94,9 @@ impl BlockMap {
         let mut numbers = FxHashMap::from_iter([(copies[0], 0)]);
         let mut blocks = Vec::new();
         while let Some(&(original, running)) = copies.get(blocks.len()) {
+            if copies.len() > MOST_BLOCKS {
+                return Err(TOO_TANGLED);
+            }
             let mut block = self.blocks[original].clone();
             for edge in &mut block.edges {
                 let stays_in =
@@ -165,11 +182,12 @@ impl BlockMap {
     /// Orders the blocks and finds the loops, each of which then has one entry.
     fn structure(&mut self, method: &MethodInfo) -> Result<(), Obstacle> {
         let mut budget = irreducible::budget(self.instructions.len());
-        while self.order() {
-            let Err(header) = self.find_loops(method.max_locals.into()) else { break };
+        for _ in 0..MOST_PASSES {
+            let irreducible = if self.order() { self.find_loops(method.max_locals.into())? } else { None };
+            let Some(header) = irreducible else { return Ok(()) };
             self.remove_side_entries(header, &mut budget)?;
         }
-        Ok(())
+        Err(TOO_TANGLED)
     }
 
     /// Puts the blocks that the first one reaches in reverse postorder. Answers whether there is a loop.
@@ -214,8 +232,8 @@ impl BlockMap {
         predecessors
     }
 
-    /// Fails with the header of an innermost loop that has another entry.
-    fn find_loops(&mut self, locals: usize) -> Result<(), usize> {
+    /// Stops at an innermost loop that has another entry, and answers with its header.
+    fn find_loops(&mut self, locals: usize) -> Result<Option<usize>, Obstacle> {
         let predecessors = self.predecessors();
         for header in (0..self.blocks.len()).rev() {
             let mut pending: Vec<usize> = predecessors[header].iter().copied().filter(|&from| from >= header).collect();
@@ -226,9 +244,12 @@ impl BlockMap {
             pending.push(header);
             while let Some(member) = pending.pop() {
                 if member < header {
-                    return Err(header);
+                    return Ok(Some(header));
                 }
                 if self.blocks[member].loops.last() != Some(&header) {
+                    if self.blocks[member].loops.len() == MOST_NESTED_LOOPS {
+                        return Err(TOO_TANGLED);
+                    }
                     self.blocks[member].loops.push(header);
                     assigned.extend(self.code_of(&self.blocks[member]).iter().filter_map(|at| match at.instruction {
                         Instruction::Store(_, local) | Instruction::Increment(local, _) => Some(usize::from(local)),
@@ -239,7 +260,7 @@ impl BlockMap {
             }
             self.blocks[header].loop_locals = Some(assigned);
         }
-        Ok(())
+        Ok(None)
     }
 }
 
