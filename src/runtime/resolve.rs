@@ -184,6 +184,7 @@ pub fn call(thread: &Thread, caller: MethodRef, bci: Bci, kind: InvokeKind, inde
     let reference = Reference::resolve(thread, caller, index)?;
     let Reference { named, name, descriptor, .. } = reference;
     if let Some(declaration) = polymorphic::declaration(named, name) {
+        reference.check_polymorphic(declaration, kind).or_else(|fault| reference.throw(thread, fault))?;
         let link = match polymorphic::intrinsic(declaration, descriptor) {
             Some(method) => CallLink { method, appendix: None },
             None => library().link_handle_call(thread, from, declaration, descriptor)?,
@@ -204,6 +205,7 @@ pub fn known_call(caller: MethodRef, bci: Bci, kind: InvokeKind, index: u16) -> 
     let Reference { named, name, descriptor, .. } = reference;
     match polymorphic::declaration(named, name) {
         Some(declaration) => {
+            reference.check_polymorphic(declaration, kind).ok()?;
             // SAFETY: `call` records a link for a signature-polymorphic method.
             let linked: Option<&CallLink> = unsafe { from.cached(index) };
             let intrinsic =
@@ -224,6 +226,10 @@ impl CallLink {
     fn call(&self, named_class: ClassRef) -> Call {
         Call { method: self.method, dispatch: Dispatch::Direct, named_class, appendix: self.appendix }
     }
+}
+
+fn check_receiver(method: MethodRef, kind: InvokeKind) -> Result<(), Fault> {
+    if method.is_static() == kind.has_receiver() { Err(Fault::WrongMethodKind(kind, method)) } else { Ok(()) }
 }
 
 /// Given no thread, these methods load nothing and impose no constraint, and fail where they would have to.
@@ -268,9 +274,7 @@ impl Reference {
             Some(method) => method,
             None => from.cache(self.index, self.method(thread, kind)?),
         };
-        if method.is_static() != (kind == InvokeKind::Static) {
-            return Err(Fault::WrongMethodKind(kind, method));
-        }
+        check_receiver(method, kind)?;
         // A super call starts its search at the direct superclass, whichever ancestor it names.
         let is_super_call = kind == InvokeKind::Special && !method.is_constructor() && !named.is_interface();
         if let Some(superclass) = from.superclass.filter(|superclass| is_super_call && superclass.is_subtype_of(named))
@@ -285,10 +289,7 @@ impl Reference {
     }
 
     fn method(&self, thread: Option<&Thread>, kind: InvokeKind) -> Result<MethodRef, Fault> {
-        let entry = self.user.holder().constants.get(self.index);
-        if self.named.is_interface() != matches!(entry, PoolEntry::InterfaceMethod { .. }) {
-            return Err(Fault::WrongHolderKind(kind));
-        }
+        self.check_holder_kind(kind)?;
         let method = self.named.find_method(self.name, self.descriptor).ok_or(Fault::Missing)?;
         if method.is_constructor() && method.holder() != self.named {
             return Err(Fault::InheritedConstructor);
@@ -296,6 +297,20 @@ impl Reference {
         let is_array_clone = self.named.is_array() && self.name == b"clone";
         self.check_use(thread, method.holder(), if is_array_clone { Access::PUBLIC } else { method.access })?;
         Ok(method)
+    }
+
+    /// A signature-polymorphic method takes any descriptor, but the other rules hold for it too.
+    fn check_polymorphic(&self, declaration: MethodRef, kind: InvokeKind) -> Result<(), Fault> {
+        self.check_holder_kind(kind)?;
+        if !access::can_access_member(self.user.holder(), self.named, declaration.access, |_| None) {
+            return Err(Fault::Inaccessible(self.named, declaration.access));
+        }
+        check_receiver(declaration, kind).or(Err(Fault::Missing))
+    }
+
+    fn check_holder_kind(&self, kind: InvokeKind) -> Result<(), Fault> {
+        let is_of_interface = matches!(self.user.holder().constants.get(self.index), PoolEntry::InterfaceMethod { .. });
+        if self.named.is_interface() == is_of_interface { Ok(()) } else { Err(Fault::WrongHolderKind(kind)) }
     }
 
     /// The user must have access to the member that was found, and agree with its holder on the classes in its type.
