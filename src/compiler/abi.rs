@@ -45,7 +45,8 @@
 //!
 //! **Subtypes.** `sub` is a subtype of a class at depth `d` if `[sub + display + 4 * d]` is that class. Any
 //! supertype at all has an 8-byte entry in a perfect hash table, at
-//! `[sub + supertypes] + (((super * [sub + supertype_multiplier]) >>> 16) & [sub + supertype_mask])`, all in 32 bits.
+//! `[sub + supertypes] + (((super * [sub + supertype_multipliers + 4 * group]) >>> 16) & [sub + supertype_mask])`, all
+//! in 32 bits. The group is `(super * multiplier) >>> shift`, with the two numbers of `supertype_group`.
 //! The entry's low half is `super` exactly if it is a supertype. For an interface, the high half is the address of
 //! `sub`'s implementations of its methods, 4 bytes each.
 
@@ -111,7 +112,9 @@ pub struct ThreadLayout {
 pub struct ClassLayout {
     pub display: i32,
     pub supertypes: i32,
-    pub supertype_multiplier: i32,
+    pub supertype_multipliers: i32,
+    /// A multiplier and a shift.
+    pub supertype_group: (i32, i32),
     pub supertype_mask: i32,
     /// The virtual methods, 4 bytes each.
     pub vtable: i32,

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use crate::compiler::abi::{self, ClassLayout, Layout, ThreadLayout};
 use crate::heap::{self, Tlab, address_space, mark};
 use crate::interpreter::profile::{Counter, TypeCells};
-use crate::runtime::{Class, Method, Thread, mirror};
+use crate::runtime::{Class, Method, Supertypes, Thread, mirror};
 
 const _: () = assert!(
     abi::REFERENCE_SHIFT == heap::REFERENCE_SHIFT
@@ -47,7 +47,8 @@ pub fn layout() -> Layout {
         class: ClassLayout {
             display: at!(Class, supertypes.display),
             supertypes: at!(Class, supertypes.table),
-            supertype_multiplier: at!(Class, supertypes.multiplier),
+            supertype_multipliers: at!(Class, supertypes.multipliers),
+            supertype_group: (Supertypes::GROUP_MULTIPLIER as i32, Supertypes::GROUP_SHIFT as i32),
             supertype_mask: at!(Class, supertypes.mask),
             vtable: at!(Class, vtable_start),
             superclass: at!(Class, superclass),

@@ -4,6 +4,9 @@ use std::borrow::Cow;
 use std::sync::atomic::Ordering::Acquire;
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize};
 
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
 use super::arena::{self, Link, List};
 use super::failure::Symbol;
 use super::initialize::State;
@@ -203,9 +206,18 @@ impl Class {
 
     /// The field that a reference to this class means (JVMS 5.4.3.2).
     pub fn find_field(&self, name: &[u8], descriptor: &[u8]) -> Option<&'static Field> {
-        let declared = self.fields.iter().find(|field| field.name == name && field.descriptor == descriptor);
-        let mut supertypes = self.interfaces.iter().chain(&self.superclass);
-        declared.or_else(|| supertypes.find_map(|supertype| supertype.find_field(name, descriptor)))
+        // There can be exponentially many ways to an interface.
+        let (mut pending, mut searched) = (SmallVec::<&Class, 8>::from([self]), FxHashSet::default());
+        while let Some(class) = pending.pop() {
+            if let Some(field) = class.fields.iter().find(|field| field.name == name && field.descriptor == descriptor)
+            {
+                return Some(field);
+            }
+            if !class.is_interface() || class.interfaces.is_empty() || searched.insert(class.id()) {
+                pending.extend(class.superclass.iter().chain(class.interfaces.iter().rev()).copied());
+            }
+        }
+        None
     }
 
     /// The method that a reference to this class or interface means (JVMS 5.4.3.3 and 5.4.3.4).

@@ -93,10 +93,9 @@ impl Cohort {
 
     /// # Safety
     /// Nothing may refer to the cohort or to its memory any more.
-    pub unsafe fn free(&'static self) {
+    pub unsafe fn free(cohort: *const Cohort) {
         // SAFETY: `new` leaked the box, and the caller's promise.
-        let Contents { metadata, profiles, .. } =
-            unsafe { Box::from_raw(std::ptr::from_ref(self).cast_mut()) }.contents.into_inner();
+        let Contents { metadata, profiles, .. } = unsafe { Box::from_raw(cohort.cast_mut()) }.contents.into_inner();
         for chunk in metadata.all.into_iter().chain(profiles.all) {
             owners(chunk.clone()).iter().for_each(|entry| entry.store(std::ptr::null_mut(), Release));
             // SAFETY: the chunk is mapped, and unused by the caller's promise.

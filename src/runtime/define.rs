@@ -10,12 +10,8 @@ use super::initialize::State;
 use super::services::{library, tiering};
 use super::{Class, ClassRef, Hints, Holds, Loader, Method, Supertypes, Thread};
 use super::{access, field, known, link_error, mirror, text, unloading};
-use crate::classfile::{self, Access, ClassFile, Constants, Kind, PoolEntry};
+use crate::classfile::{self, Access, ClassFile, Constants, Kind, PoolEntry, names};
 use crate::heap::{HEADER_SIZE, Layout, Ref, Shape};
-
-const MAX_DIMENSIONS: usize = 255;
-const PREVIEW_MINOR_VERSION: u16 = u16::MAX;
-const OLDEST_VERSION: u16 = 45;
 
 pub struct Definition<'a> {
     pub bytes: &'a [u8],
@@ -92,24 +88,13 @@ pub fn define_class(thread: &Thread, definition: Definition) -> Result<ClassRef>
 fn parse(thread: &Thread, definition: &Definition, bytes: &'static [u8]) -> Result<ClassFile<'static>> {
     let parsed = if definition.loader.is_boot() { classfile::parse_trusted(bytes) } else { classfile::parse(bytes) };
     let expected = text(definition.name.unwrap_or(b"<unknown>"));
+    // A later release may have a format of its own, so the version comes first.
+    if let Ok(version) = classfile::version(bytes) {
+        let name = parsed.as_ref().map_or(expected.clone(), |file| text(file.name));
+        check_version(thread, &name, version, definition.loader)?;
+    }
     let file = parsed.or_else(|error| thread.throw(&CLASS_FORMAT_ERROR, format_args!("{expected}: {error}")))?;
-    let (name, newest) = (text(file.name), library().newest_class_version());
-    let (major, minor) = (file.major, file.minor);
-    if major < OLDEST_VERSION {
-        let message =
-            format_args!("{name} (class file version {major}.{minor}) was compiled with an invalid major version");
-        return thread.throw(&UNSUPPORTED_CLASS_VERSION_ERROR, message);
-    }
-    if major > newest {
-        let message = format_args!(
-            "{name} has been compiled by a more recent version of the Java Runtime (class file version \
-             {major}.{minor}), this version of the Java Runtime only recognizes class file versions up to {newest}.0"
-        );
-        return thread.throw(&UNSUPPORTED_CLASS_VERSION_ERROR, message);
-    }
-    if file.minor == PREVIEW_MINOR_VERSION && !definition.loader.is_boot() {
-        check_preview(thread, &name, file.major)?;
-    }
+    let name = text(file.name);
     if file.access.contains(Access::MODULE) {
         return thread.throw(&NO_CLASS_DEF_FOUND_ERROR, format_args!("{name} is not a class, but a module"));
     }
@@ -117,6 +102,31 @@ fn parse(thread: &Thread, definition: &Definition, bytes: &'static [u8]) -> Resu
         return thread.throw(&NO_CLASS_DEF_FOUND_ERROR, format_args!("{expected} (wrong name: {name})"));
     }
     Ok(file)
+}
+
+fn check_version(thread: &Thread, name: &str, (major, minor): (u16, u16), loader: &Loader) -> Result<()> {
+    const OLDEST: u16 = 45;
+    const FIRST_WITH_PREVIEWS: u16 = 56;
+    const PREVIEW: u16 = u16::MAX;
+    let newest = library().newest_class_version();
+    let fault = match (major, minor) {
+        (..OLDEST, _) => "was compiled with an invalid major version",
+        _ if major > newest => {
+            let message = format_args!(
+                "{name} has been compiled by a more recent version of the Java Runtime (class file version \
+                 {major}.{minor}), this version of the Java Runtime only recognizes class file versions up to {newest}.0"
+            );
+            return thread.throw(&UNSUPPORTED_CLASS_VERSION_ERROR, message);
+        }
+        (..FIRST_WITH_PREVIEWS, _) | (_, 0) => return Ok(()),
+        (_, PREVIEW) if loader.is_boot() || major == newest && library().allows_preview() => return Ok(()),
+        (_, PREVIEW) if major == newest => {
+            "needs preview features that are not enabled. Try running with '--enable-preview'"
+        }
+        (_, PREVIEW) => "needs preview features of another release",
+        _ => "was compiled with an invalid non-zero minor version",
+    };
+    thread.throw(&UNSUPPORTED_CLASS_VERSION_ERROR, format_args!("{name} (class file version {major}.{minor}) {fault}"))
 }
 
 fn load_supertypes(
@@ -159,9 +169,9 @@ fn build(
     let (methods, overrides) = number_methods(thread, arena, file, loader, superclass)?;
     let layout = field::lay_out(arena, file, superclass, loader.is_boot());
     let is_interface = file.access.contains(Access::INTERFACE);
-    let mut supertypes = Vec::new();
-    interfaces.iter().chain(&superclass).for_each(|direct| supertypes.extend(direct.supertypes.iter()));
-    let place = Place::new(thread, arena, overrides.vtable_length, supertypes)?;
+    let place = Place::new(arena, overrides.vtable_length, superclass);
+    let supertypes = interfaces.iter().chain(&superclass).flat_map(|direct| direct.supertypes.iter());
+    let supertypes = place.supertypes(thread, supertypes, !is_interface)?;
     let name = match definition.name.unwrap_or(file.name) {
         name if definition.hidden.is_some() => {
             arena.copy(&[name, format!("+{:#018x}", place.address).as_bytes()].concat())
@@ -191,7 +201,7 @@ fn build(
                 .map(|method| BootstrapMethod { handle: method.handle, arguments: arena.copy(&method.arguments) }),
         ),
         state: (State::Loaded as u8).into(),
-        ..place.blank(name, loader, superclass, file.access, layout.shape, !is_interface)
+        ..place.blank(name, loader, supertypes, file.access, layout.shape)
     });
     class.fields.iter().for_each(|field| field.holder.set(class));
     class.methods.iter().for_each(|method| method.holder.set(class));
@@ -238,7 +248,7 @@ fn number_methods(
     } else {
         &mut methods[..]
     };
-    let package = classfile::names::package(file.name);
+    let package = names::package(file.name);
     let shares_package = |other: ClassRef| std::ptr::eq(other.loader, loader) && other.package() == package;
     let overrides =
         dispatch::number_virtual_methods(own, superclass, file.access.contains(Access::FINAL), shares_package);
@@ -259,9 +269,10 @@ fn check_final_methods(thread: &Thread, class: ClassRef) -> Result<()> {
 }
 
 pub(super) fn array_class(thread: &Thread, element: ClassRef) -> Result<ClassRef> {
-    if element.name.iter().take_while(|&&byte| byte == b'[').count() == MAX_DIMENSIONS {
+    if names::dimensions(element.name) == names::MAX_DIMENSIONS {
         return thread.throw(&ILLEGAL_ARGUMENT_EXCEPTION, "an array has at most 255 dimensions");
     }
+    thread.check_native_stack()?;
     let object = known::OBJECT.load(thread)?;
     let interfaces = [known::CLONEABLE.load(thread)?, known::SERIALIZABLE.load(thread)?];
     let mut supertypes = vec![object, interfaces[0], interfaces[1]];
@@ -273,12 +284,13 @@ pub(super) fn array_class(thread: &Thread, element: ClassRef) -> Result<ClassRef
     let shape = Shape { layout, element_shift, keeps_classes: arena != Arena::PERMANENT, ..object.shape };
     let name = arena.copy(&[b"[", &*element.descriptor()].concat());
     let access = element.access & Access::PUBLIC | Access::FINAL | Access::ABSTRACT;
-    let place = Place::new(thread, arena, object.vtable().len(), supertypes)?;
+    let place = Place::new(arena, object.vtable().len(), Some(object));
+    let supertypes = place.supertypes(thread, supertypes.into_iter(), false)?;
     let class = place.fill(Class {
         component: Link::new(Some(element)),
         element_kind: element.kind,
         interfaces: arena.copy(&interfaces),
-        ..place.blank(name, element.loader, Some(object), access, shape, false)
+        ..place.blank(name, element.loader, supertypes, access, shape)
     });
     mirror::create(thread, class, Ref::NULL);
     Ok(element.array.set_once(class))
@@ -289,8 +301,9 @@ pub(super) fn primitive_class(thread: &Thread, kind: Kind) -> Result<ClassRef> {
     let arena = Arena::PERMANENT;
     let name = arena.copy(kind.name().as_bytes());
     let access = Access::PUBLIC | Access::FINAL | Access::ABSTRACT;
-    let place = Place::new(thread, arena, 0, Vec::new())?;
-    let class = place.fill(Class { kind, ..place.blank(name, object.loader, None, access, object.shape, false) });
+    let place = Place::new(arena, 0, None);
+    let supertypes = place.supertypes(thread, std::iter::empty(), false)?;
+    let class = place.fill(Class { kind, ..place.blank(name, object.loader, supertypes, access, object.shape) });
     mirror::create(thread, class, Ref::NULL);
     Ok(class)
 }
@@ -300,19 +313,19 @@ struct Place {
     arena: Arena,
     address: u32,
     vtable_length: usize,
-    supertypes: Vec<ClassRef>,
+    superclass: Option<ClassRef>,
 }
 
 impl Place {
-    fn new(thread: &Thread, arena: Arena, vtable_length: usize, mut supertypes: Vec<ClassRef>) -> Result<Place> {
-        supertypes.sort_unstable_by_key(|class| class.id());
-        supertypes.dedup();
-        if supertypes.len() > Supertypes::LIMIT {
-            return thread
-                .throw(&LINKAGE_ERROR, format_args!("a class has more than {} supertypes", Supertypes::LIMIT));
-        }
+    fn new(arena: Arena, vtable_length: usize, superclass: Option<ClassRef>) -> Place {
         let address = arena.allocate(size_of::<Class>() + vtable_length * size_of::<MethodLink>()) as usize as u32;
-        Ok(Place { arena, address, vtable_length, supertypes })
+        Place { arena, address, vtable_length, superclass }
+    }
+
+    fn supertypes(&self, thread: &Thread, all: impl Iterator<Item = ClassRef>, in_display: bool) -> Result<Supertypes> {
+        let too_many = format_args!("jitvm supports at most {} supertypes of a class", Supertypes::LIMIT);
+        let supertypes = Supertypes::new(self.arena, self.address, self.superclass, in_display, all);
+        supertypes.map_or_else(|| thread.throw(&LINKAGE_ERROR, too_many), Ok)
     }
 
     /// An initialized class without members.
@@ -320,14 +333,13 @@ impl Place {
         &self,
         name: &'static [u8],
         loader: &'static Loader,
-        superclass: Option<ClassRef>,
+        supertypes: Supertypes,
         access: Access,
         shape: Shape,
-        in_display: bool,
     ) -> Class {
         Class {
             shape,
-            supertypes: Supertypes::new(self.arena, self.address, superclass, in_display, &self.supertypes),
+            supertypes,
             component: Link::default(),
             array: Link::default(),
             mirror: self.arena.root(Ref::NULL),
@@ -341,7 +353,7 @@ impl Place {
             minor_version: 0,
             name,
             loader,
-            superclass,
+            superclass: self.superclass,
             interfaces: arena::empty(),
             fields: arena::empty(),
             methods: arena::empty(),
@@ -370,17 +382,4 @@ impl Place {
         class.vtable().iter().zip(inherited).for_each(|(slot, method)| slot.set(method));
         class
     }
-}
-
-/// Checks a class that depends on the preview features of its release.
-fn check_preview(thread: &Thread, name: &str, major: u16) -> Result<()> {
-    const FIRST_WITH_PREVIEWS: u16 = 56;
-    let obstacle = match major {
-        ..FIRST_WITH_PREVIEWS => return Ok(()),
-        _ if major != library().newest_class_version() => "of another release",
-        _ if !library().allows_preview() => "that are not enabled. Try running with '--enable-preview'",
-        _ => return Ok(()),
-    };
-    let message = format_args!("{name} (class file version {major}.65535) needs preview features {obstacle}");
-    thread.throw(&UNSUPPORTED_CLASS_VERSION_ERROR, message)
 }

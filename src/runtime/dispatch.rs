@@ -19,6 +19,26 @@ pub(super) fn number_interface_methods(methods: &mut [Method]) {
     }
 }
 
+/// The slots of a vtable with their methods, sorted by the hash of the signature.
+struct Slots(Vec<(u32, usize, MethodRef)>);
+
+impl Slots {
+    fn of(class: Option<ClassRef>) -> Slots {
+        let methods = class.into_iter().flat_map(virtual_methods).enumerate();
+        let mut slots = Vec::with_capacity(class.map_or(0, |class| class.vtable().len()));
+        slots.extend(methods.map(|(slot, method)| (method.signature_hash, slot, method)));
+        slots.sort_unstable_by_key(|&(hash, slot, _)| (hash, slot));
+        Slots(slots)
+    }
+
+    /// Those with the signature of this method, in order. Only package-private methods can make them several.
+    fn like(&self, method: &Method) -> impl Iterator<Item = (usize, MethodRef)> {
+        let later = &self.0[self.0.partition_point(|&(hash, ..)| hash < method.signature_hash)..];
+        let alike = later.iter().take_while(|&&(hash, ..)| hash == method.signature_hash);
+        alike.map(|&(_, slot, other)| (slot, other)).filter(|(_, other)| other.has_signature_of(method))
+    }
+}
+
 /// The slots of a class's vtable that its own methods fill.
 pub(super) struct Overrides {
     /// Each slot with the index of its method.
@@ -33,11 +53,11 @@ pub(super) fn number_virtual_methods(
     class_is_final: bool,
     shares_package: impl Fn(ClassRef) -> bool,
 ) -> Overrides {
-    let inherited: Vec<MethodRef> = superclass.map_or(Vec::new(), |class| virtual_methods(class).collect());
-    let mut overrides = Overrides { slots: Vec::new(), vtable_length: inherited.len() };
+    let inherited = Slots::of(superclass.filter(|_| methods.iter().any(is_virtual)));
+    let mut overrides = Overrides { slots: Vec::new(), vtable_length: superclass.map_or(0, |it| it.vtable().len()) };
     for (index, method) in methods.iter_mut().enumerate().filter(|(_, method)| is_virtual(method)) {
         let before = overrides.slots.len();
-        for (slot, &old) in inherited.iter().enumerate().filter(|(_, old)| old.has_signature_of(method)) {
+        for (slot, old) in inherited.like(method) {
             if old.access.intersects(Access::PUBLIC | Access::PROTECTED) || shares_package(old.holder()) {
                 overrides.slots.push((slot, index));
             }
@@ -65,7 +85,7 @@ pub(super) fn implementations(class: ClassRef) -> impl Iterator<Item = (MethodRe
     methods.filter_map(|method| Some((method.select(class)?, method)))
 }
 
-pub(super) fn virtual_methods(class: ClassRef) -> impl DoubleEndedIterator<Item = MethodRef> {
+pub(super) fn virtual_methods(class: ClassRef) -> impl Iterator<Item = MethodRef> {
     class.vtable().iter().filter_map(|link| link.get())
 }
 
@@ -75,11 +95,11 @@ pub(super) fn implement_interfaces(class: ClassRef) {
     if interfaces.is_empty() {
         return;
     }
-    let candidates: Vec<MethodRef> = virtual_methods(class).rev().collect();
+    let candidates = Slots::of(Some(class));
     for &interface in &interfaces {
-        let select = |method: MethodRef| match candidates.iter().find(|candidate| candidate.has_signature_of(method)) {
-            Some(own) if own.access.contains(Access::PUBLIC) => own,
-            Some(own) => conflict(Arena::of(class), own),
+        let select = |method: MethodRef| match candidates.like(method).last() {
+            Some((_, own)) if own.access.contains(Access::PUBLIC) => own,
+            Some((_, own)) => conflict(Arena::of(class), own),
             None => select_default(Arena::of(class), &interfaces, method),
         };
         let methods = interface.methods.iter().filter(|method| method.dispatch != Dispatch::Direct);

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use parking_lot::{Condvar, Mutex};
+use rustc_hash::FxHashSet;
 
 use super::exceptions::*;
 use super::failure::Symbol;
@@ -50,6 +51,7 @@ impl Class {
 
     fn link_verifying(&'static self, thread: &Thread, verifies: bool) -> Result<()> {
         if !self.is_linked() {
+            self.check_room_for_supertypes(thread)?;
             for supertype in self.superclass.iter().chain(self.interfaces) {
                 supertype.link(thread)?;
             }
@@ -62,6 +64,11 @@ impl Class {
             let _ = self.state.compare_exchange(State::Loaded as u8, State::Linked as u8, Release, Relaxed);
         }
         Ok(())
+    }
+
+    /// Linking and initialization recurse into the supertypes. The stack's reserve is enough for those of the JDK.
+    fn check_room_for_supertypes(&self, thread: &Thread) -> Result<()> {
+        if self.is_trusted() { Ok(()) } else { thread.check_native_stack() }
     }
 
     /// Returns once the class is initialized, or is being initialized by this thread.
@@ -89,6 +96,7 @@ impl Class {
 
     fn initialize_slowly(&'static self, thread: &Thread) -> Result<()> {
         self.link(thread)?;
+        self.check_room_for_supertypes(thread)?;
         if !thread.blocking(|| self.claim(thread.id())) {
             return match self.is(State::Failed) {
                 true => self.throw_failed(thread),
@@ -125,7 +133,7 @@ impl Class {
         }
         if !self.is_interface() {
             self.superclass.map_or(Ok(()), |superclass| superclass.initialize(thread))?;
-            self.initialize_interfaces_with_defaults(thread)?;
+            self.initialize_interfaces_with_defaults(thread, &mut FxHashSet::default())?;
         }
         Ok(())
     }
@@ -166,9 +174,12 @@ impl Class {
         thread.throw_caused(&NO_CLASS_DEF_FOUND_ERROR, message)
     }
 
-    fn initialize_interfaces_with_defaults(&self, thread: &Thread) -> Result<()> {
+    /// There can be exponentially many ways to an interface, so the supertypes of each are `visited` once.
+    fn initialize_interfaces_with_defaults(&self, thread: &Thread, visited: &mut FxHashSet<u32>) -> Result<()> {
         for interface in self.interfaces {
-            interface.initialize_interfaces_with_defaults(thread)?;
+            if !interface.interfaces.is_empty() && visited.insert(interface.id()) {
+                interface.initialize_interfaces_with_defaults(thread, visited)?;
+            }
             if interface.methods.iter().any(|method| !method.is_abstract() && !method.is_static()) {
                 interface.initialize(thread)?;
             }

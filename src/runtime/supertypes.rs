@@ -1,5 +1,8 @@
 //! Constant-time subtype checks and interface dispatch: a display of the first superclasses (Cohen, 1991), and a
 //! perfect hash table of all supertypes (Ducournau, 2008).
+//!
+//! Classes fall into groups, and the hash has a multiplier for each. So a thousand supertypes can be placed a few dozen at
+//! a time, and code that tests for a known class still loads just one multiplier.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,58 +11,85 @@ use super::{Arena, Class, ClassRef, MethodRef, arena};
 
 const DISPLAY_DEPTH: usize = 8;
 const ENTRY_SIZE: u32 = 8;
-/// How many multipliers to try before the table is doubled.
-const ATTEMPTS: u32 = 64;
+/// The hash has 16 bits, of which the lowest three are masked off.
+const MAX_ENTRIES: usize = (1 << 16) / ENTRY_SIZE as usize;
+const GROUP_BITS: u32 = 4;
+/// How many multipliers a group may try before the table is doubled, and in the largest table.
+const ATTEMPTS: u32 = 1 << 7;
+const LAST_ATTEMPTS: u32 = 1 << 21;
 
 #[repr(C)]
 pub struct Supertypes {
     pub display: [u32; DISPLAY_DEPTH],
     /// The address of the entries: a supertype, and for an interface the address of its implementations.
     pub table: u32,
-    pub multiplier: u32,
     pub mask: u32,
+    pub multipliers: [u32; 1 << GROUP_BITS],
+}
+
+fn group(id: u32) -> usize {
+    (id.wrapping_mul(Supertypes::GROUP_MULTIPLIER) >> Supertypes::GROUP_SHIFT) as usize
+}
+
+#[inline(always)]
+fn offset(id: u32, multiplier: u32, mask: u32) -> u32 {
+    (id.wrapping_mul(multiplier) >> 16) & mask
+}
+
+/// Multipliers that give each class an entry of its own. The classes are sorted by group.
+fn find_multipliers(ids: &[u32], entries: usize) -> Option<[u32; 1 << GROUP_BITS]> {
+    let (mask, attempts) = (mask_for(entries), if entries < MAX_ENTRIES { ATTEMPTS } else { LAST_ATTEMPTS });
+    let (mut multipliers, mut taken) = ([0; _], vec![false; entries]);
+    let mut candidate = Supertypes::GROUP_MULTIPLIER;
+    for members in ids.chunk_by(|&one, &other| group(one) == group(other)) {
+        multipliers[group(members[0])] = (0..attempts).find_map(|_| {
+            candidate = candidate.wrapping_mul(0x2c92_77b5).wrapping_add(0xac56_4b05);
+            let places = || members.iter().map(|&id| (offset(id, candidate, mask) / ENTRY_SIZE) as usize);
+            let Some(placed) = places().position(|place| std::mem::replace(&mut taken[place], true)) else {
+                return Some(candidate);
+            };
+            places().take(placed).for_each(|place| taken[place] = false);
+            None
+        })?;
+    }
+    Some(multipliers)
+}
+
+fn mask_for(entries: usize) -> u32 {
+    (entries as u32 - 1) * ENTRY_SIZE
 }
 
 impl Supertypes {
-    /// The tables of the class that will be at address `own`. `others` has no duplicates.
+    /// A class's group is the high bits of its product with this.
+    pub const GROUP_MULTIPLIER: u32 = 0x9e37_79b1;
+    pub const GROUP_SHIFT: u32 = u32::BITS - GROUP_BITS;
+    /// The most supertypes for which a perfect hash is found quickly.
+    pub(super) const LIMIT: usize = 1100;
+
+    /// The tables of the class that will be at address `own`, unless it has too many supertypes. `others` may repeat.
     pub(super) fn new(
         arena: Arena,
         own: u32,
         superclass: Option<ClassRef>,
         in_display: bool,
-        others: &[ClassRef],
-    ) -> Supertypes {
+        others: impl Iterator<Item = ClassRef>,
+    ) -> Option<Supertypes> {
         let mut display = superclass.map_or([0; DISPLAY_DEPTH], |superclass| superclass.supertypes.display);
         if let Some(free) = display.iter_mut().find(|entry| **entry == 0).filter(|_| in_display) {
             *free = own;
         }
-        let ids = || others.iter().map(|class| class.id()).chain([own]);
-        let mut supertypes = Supertypes { display, table: 0, multiplier: 0x9e37_79b1, mask: 0 };
-        let mut taken = vec![false; (others.len() + 1).next_power_of_two()];
-        for attempt in 1.. {
-            supertypes.mask = (taken.len() as u32 - 1) * ENTRY_SIZE;
-            if ids().all(|id| !std::mem::replace(&mut taken[(supertypes.offset(id) / ENTRY_SIZE) as usize], true)) {
-                break;
-            }
-            supertypes.multiplier = supertypes.multiplier.wrapping_mul(0x2c92_77b5).wrapping_add(0xac56_4b06);
-            taken.fill(false);
-            if attempt % ATTEMPTS == 0 && taken.len() < Supertypes::MAX_ENTRIES {
-                taken.resize(2 * taken.len(), false);
-            }
+        let mut ids: Vec<u32> = others.map(Class::id).chain([own]).collect();
+        ids.sort_unstable_by_key(|&id| (group(id), id));
+        ids.dedup();
+        if ids.len() > 1 + Supertypes::LIMIT {
+            return None;
         }
-        supertypes.table = arena::address(&arena.cells(2 * taken.len())[0]);
-        ids().for_each(|id| supertypes.entry(id)[0].store(id, Relaxed));
-        supertypes
-    }
-
-    /// The hash has 16 bits, of which the lowest three are masked off.
-    const MAX_ENTRIES: usize = (1 << 16) / ENTRY_SIZE as usize;
-    /// The most supertypes for which a perfect hash is found quickly.
-    pub(super) const LIMIT: usize = 320;
-
-    #[inline(always)]
-    fn offset(&self, id: u32) -> u32 {
-        (id.wrapping_mul(self.multiplier) >> 16) & self.mask
+        let mut sizes = (ids.len().next_power_of_two().ilog2()..=MAX_ENTRIES.ilog2()).map(|bits| 1 << bits);
+        let (entries, multipliers) = sizes.find_map(|entries| Some((entries, find_multipliers(&ids, entries)?)))?;
+        let table = arena::address(&arena.cells(2 * entries)[0]);
+        let supertypes = Supertypes { display, table, mask: mask_for(entries), multipliers };
+        ids.iter().for_each(|&id| supertypes.entry(id)[0].store(id, Relaxed));
+        Some(supertypes)
     }
 
     #[inline(always)]
@@ -70,7 +100,7 @@ impl Supertypes {
 
     #[inline(always)]
     fn entry(&self, id: u32) -> &'static [AtomicU32; 2] {
-        self.entry_at(self.offset(id))
+        self.entry_at(offset(id, self.multipliers[group(id)], self.mask))
     }
 
     #[inline(always)]

@@ -153,16 +153,17 @@ pub(super) fn unload(heap_bytes: usize) -> bool {
         leave_hierarchy(&classes);
         leave_profiles(&classes);
     }
-    for cohort in &dead {
+    let has_unloaded = !dead.is_empty();
+    for cohort in dead {
         cohort.contents.lock().roots.drain(..).for_each(Root::free);
         if !KEEPS_METADATA.load(Relaxed) {
             // SAFETY: nothing in use refers to the cohort, and the weak references to it have just been removed.
-            unsafe { cohort.free() };
+            unsafe { Cohort::free(cohort) };
         }
     }
     let used = cohort::used_bytes();
     LIMIT.store(used + used.max(LEAST_GROWTH).max(heap_bytes / HEAP_PARTS), Relaxed);
-    !dead.is_empty()
+    has_unloaded
 }
 
 fn leave_hierarchy(classes: &[ClassRef]) {

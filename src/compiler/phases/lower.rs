@@ -89,8 +89,17 @@ fn class_of(graph: &mut Graph, object: NodeId) -> NodeId {
 /// The address of the entry that `supertype` would have in a class's table of supertypes.
 fn supertype_entry(graph: &mut Graph, class: NodeId, supertype: NodeId) -> NodeId {
     let layout = graph.host.layout().class;
-    let [table, multiplier, mask] = [layout.supertypes, layout.supertype_multiplier, layout.supertype_mask]
-        .map(|offset| graph.read(Kind::Int, class, offset));
+    let [table, mask] = [layout.supertypes, layout.supertype_mask].map(|offset| graph.read(Kind::Int, class, offset));
+    let scattered = graph.binary_with(BinaryOp::Mul, supertype, layout.supertype_group.0.into());
+    let group = graph.binary_with(BinaryOp::UShr, scattered, layout.supertype_group.1.into());
+    let multiplier = match graph.as_integer(group) {
+        Some(group) => graph.read(Kind::Int, class, layout.supertype_multipliers + 4 * group as i32),
+        None => {
+            let distance = graph.binary_with(BinaryOp::Shl, group, 2);
+            let base = graph.binary(BinaryOp::Add, class, distance);
+            graph.read(Kind::Int, base, layout.supertype_multipliers)
+        }
+    };
     let product = graph.binary(BinaryOp::Mul, multiplier, supertype);
     let hash = graph.binary_with(BinaryOp::UShr, product, 16);
     let offset = graph.binary(BinaryOp::And, hash, mask);
