@@ -2,6 +2,8 @@
 
 use crate::support::{Program, check, jitvm, run};
 
+const EACH_TIER: &[&str] = &["-Xbatch", "--verify-ir", "-XX:Tier3InvocationThreshold=100", "-XX:CompileThreshold=300"];
+
 fn program(name: &str) -> Program {
     Program::named("tests/programs/bytecode", name)
 }
@@ -29,18 +31,38 @@ fn mutated_code_verifies_and_runs_as_on_java() {
 }
 
 #[test]
+fn mutated_methods_give_the_errors_and_results_of_java() {
+    check(&program("MutatedMethods"), &["-Xint"]);
+    let early = ["-XX:Tier3InvocationThreshold=2", "-XX:CompileThreshold=30"];
+    let only_mutants = ["-XX:CompileOnly=MutatedMethods$*::*", "-XX:CompileCommand=quiet"];
+    check(&program("MutatedMethods"), &[["-Xbatch", "--verify-ir"], early, only_mutants].concat());
+}
+
+#[test]
+fn code_at_the_limits_of_the_format_runs_in_each_tier() {
+    check(&program("ExtremeCode"), EACH_TIER);
+}
+
+#[test]
+fn classes_have_a_thousand_supertypes() {
+    check(&program("ExtremeClasses"), EACH_TIER);
+}
+
+#[test]
 fn unusual_bytecode_runs_in_both_tiers() {
     check(&program("UnusualBytecode"), &["-Xint"]);
     check(&program("UnusualBytecode"), &["--verify-ir"]);
+    check(&program("UnusualBytecode"), EACH_TIER);
     check(&program("UnusualBytecode"), &["-Xbatch", "--verify-ir", "--stress=deopt"]);
 }
 
 #[test]
-fn only_subroutines_and_unbalanced_locks_stay_interpreted() {
+fn only_subroutines_and_odd_locks_stay_interpreted() {
     let options = ["-Xbatch", "-XX:+PrintCompilation"];
     let log = run(jitvm().args(options).args(program("UnusualBytecode").command_line())).stdout;
-    let mut skipped = log.lines().filter(|line| line.contains("SKIPPED"));
-    assert_eq!(skipped.find(|line| !line.contains("jsr") && !line.contains("not balanced")), None);
+    let is_expected =
+        |line: &&str| ["jsr", "not balanced", "too many locks"].iter().any(|reason| line.contains(reason));
+    assert_eq!(log.lines().find(|line| line.contains("SKIPPED") && !is_expected(line)), None);
     for name in ["TwoEntries", "Coroutine", "StackAcrossBackEdge"] {
         assert!(log.contains(&format!("{name}::applyAsInt @")), "{name} has no OSR entry:\n{log}");
     }

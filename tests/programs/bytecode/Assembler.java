@@ -29,9 +29,9 @@ final class Assembler {
         idiv ldiv fdiv ddiv irem lrem frem drem ineg lneg fneg dneg ishl lshl ishr lshr iushr lushr iand land ior lor
         ixor lxor iinc i2l i2f i2d l2i l2f l2d f2i f2l f2d d2i d2l d2f i2b i2c i2s lcmp fcmpl fcmpg dcmpl dcmpg ifeq
         ifne iflt ifge ifgt ifle if_icmpeq if_icmpne if_icmplt if_icmpge if_icmpgt if_icmple if_acmpeq if_acmpne goto
-        jsr ret tableswitch - ireturn lreturn freturn dreturn areturn return getstatic putstatic getfield putfield
-        invokevirtual invokespecial invokestatic invokeinterface - new newarray anewarray arraylength athrow checkcast
-        instanceof monitorenter monitorexit - - ifnull ifnonnull goto_w""".split("\\s+"));
+        jsr ret tableswitch lookupswitch ireturn lreturn freturn dreturn areturn return getstatic putstatic getfield
+        putfield invokevirtual invokespecial invokestatic invokeinterface - new newarray anewarray arraylength athrow
+        checkcast instanceof monitorenter monitorexit wide multianewarray ifnull ifnonnull goto_w""".split("\\s+"));
     private static final List<String> FLAGS =
         List.of("public private protected static final synchronized volatile - native interface abstract".split(" "));
     private static final String BOOTSTRAP =
@@ -47,6 +47,7 @@ final class Assembler {
     private String name;
     private String superclass = "java/lang/Object";
     private int version = 55;
+    private int minorVersion;
     private int access;
     private Code code;
 
@@ -86,6 +87,7 @@ final class Assembler {
                 access = flags | ((flags & 0x200) != 0 ? 0x400 : 0x20);
             }
             case "version" -> version = Integer.parseInt(words[1]);
+            case "minor" -> minorVersion = Integer.parseInt(words[1]);
             case "extends" -> superclass = words[1];
             case "implements" -> interfaces.row().u2(type(words[1]));
             case "NestHost" -> attributes.row().u2(utf8(words[0])).sized(new Bytes().u2(type(words[1])));
@@ -122,7 +124,7 @@ final class Assembler {
             attributes.row().u2(utf8("BootstrapMethods")).sized(new Bytes().table(bootstraps));
         }
         Bytes header = new Bytes().u2(access, type(name), type(superclass));
-        Bytes file = new Bytes().u2(0xcafe, 0xbabe, 0, version, pool.rows + 1).append(pool).append(header);
+        Bytes file = new Bytes().u2(0xcafe, 0xbabe, minorVersion, version, pool.rows + 1).append(pool).append(header);
         return file.table(interfaces).table(fields).table(methods).table(attributes).toArray();
     }
 
@@ -160,6 +162,7 @@ final class Assembler {
         final List<Jump> jumps = new ArrayList<>();
         final List<String[]> handlers = new ArrayList<>();
         int maxLocals = 12;
+        int maxStack = 16;
 
         void instruction(String... words) {
             if (words[0].endsWith(":")) {
@@ -168,6 +171,8 @@ final class Assembler {
                 handlers.add(words);
             } else if (words[0].equals("locals")) {
                 maxLocals = Integer.parseInt(words[1]);
+            } else if (words[0].equals("stack")) {
+                maxStack = Integer.parseInt(words[1]);
             } else if (OPCODES.containsKey(words[0])) {
                 bytes.u1(OPCODES.get(words[0]));
                 operands(bytes.size() - 1, words);
@@ -176,7 +181,10 @@ final class Assembler {
             }
         }
 
-        /** A call ends in `I` to name its method as one of an interface. A switch has its default first. */
+        /**
+         * A call ends in `I` to name its method as one of an interface. A switch has its default first, and the keys of
+         * a `lookupswitch` are the squares.
+         */
         void operands(int start, String[] words) {
             switch (words[0]) {
                 case "sipush" -> bytes.u2(Integer.parseInt(words[1]));
@@ -186,13 +194,21 @@ final class Assembler {
                 case "invokevirtual", "invokespecial", "invokestatic" ->
                     bytes.u2(member(words.length > 3 ? 11 : 10, words[1], words[2]));
                 case "invokeinterface" -> bytes.u2(member(11, words[1], words[2])).u1(1).u1(0);
+                case "multianewarray" -> bytes.u2(type(words[1])).u1(Integer.parseInt(words[2]));
+                case "wide" -> {
+                    bytes.u1(OPCODES.get(words[1]));
+                    Arrays.stream(words).skip(2).forEach(operand -> bytes.u2(Integer.parseInt(operand)));
+                }
                 case "tableswitch" -> {
-                    while (bytes.size() % 4 != 0) {
-                        bytes.u1(0);
-                    }
-                    jump(start, words[1], true);
-                    bytes.u2(0, 0, 0, words.length - 3);
+                    defaultCase(start, words[1]).u4(0).u4(words.length - 3);
                     Arrays.stream(words).skip(2).forEach(label -> jump(start, label, true));
+                }
+                case "lookupswitch" -> {
+                    defaultCase(start, words[1]).u4(words.length - 2);
+                    for (int i = 0; i < words.length - 2; i++) {
+                        bytes.u4(i * i);
+                        jump(start, words[2 + i], true);
+                    }
                 }
                 default -> {
                     if (words[0].startsWith("if") || words[0].startsWith("goto") || words[0].equals("jsr")) {
@@ -202,6 +218,14 @@ final class Assembler {
                     }
                 }
             }
+        }
+
+        Bytes defaultCase(int start, String label) {
+            while (bytes.size() % 4 != 0) {
+                bytes.u1(0);
+            }
+            jump(start, label, true);
+            return bytes;
         }
 
         int dynamic(String bootstrap, String descriptor) {
@@ -234,7 +258,7 @@ final class Assembler {
                 int caught = row.length > 4 ? type(row[4]) : 0;
                 rows.row().u2(labels.get(row[1]), labels.get(row[2]), labels.get(row[3]), caught);
             }
-            return new Bytes().u2(maxLocals + 4, maxLocals).sized(instructions).table(rows).u2(0);
+            return new Bytes().u2(maxStack, maxLocals).sized(instructions).table(rows).u2(0);
         }
     }
 
@@ -253,13 +277,17 @@ final class Assembler {
             return this;
         }
 
+        Bytes u4(int value) {
+            return u2(value >> 16, value);
+        }
+
         Bytes append(Bytes other) {
             out.writeBytes(other.toArray());
             return this;
         }
 
         Bytes sized(Bytes other) {
-            return u2(other.size() >> 16, other.size()).append(other);
+            return u4(other.size()).append(other);
         }
 
         Bytes table(Table table) {

@@ -41,6 +41,9 @@ public class LinkageErrors {
         load("access before overriding", "public class p/A, extends q/B, public method f ()V, return, "
             + "class q/B, public final method f ()V, return");
         load("too new", "public class p/A, version 99");
+        load("minor version", "public class p/A, version 56, minor 1");
+        load("minor version of an old class", "public class p/A, version 55, minor 1");
+        load("too new to read", "public class p/A, version 99, field x ?");
         load("too old", "public class p/A, version 44");
         Map<String, byte[]> files = Assembler.assemble("public class A");
         System.out.println(Sandbox.outcome(() -> new Sandbox("s", null, Map.of("B", files.get("A"))).define("B")));
@@ -105,6 +108,20 @@ public class LinkageErrors {
         show("protected through a sibling", new Sandbox("public class Main, extends p/B\n" + RUN
             + "aconst_null, invokevirtual p/A.f ()V, return, public class p/A, extends p/B, "
             + "public class p/B, protected method f ()V, return"));
+    }
+
+    /** They fit any descriptor, so nothing but linking keeps code from the ones that check nothing. */
+    static void polymorphicMethods() {
+        String handle = "java/lang/invoke/MethodHandle";
+        for (String code : new String[] {
+            "invokestatic " + handle + ".invoke ()V",
+            "invokestatic java/lang/invoke/VarHandle.get ()V",
+            "aconst_null, invokeinterface " + handle + ".invokeExact ()V",
+            "aconst_null, invokevirtual " + handle + ".invokeBasic ()V",
+            "ldc Main, invokestatic " + handle + ".linkToStatic (Ljava/lang/Object;)V",
+        }) {
+            System.out.println(code + ": " + new Sandbox(MAIN + RUN + code + ", return").run("Main").split(":")[0]);
+        }
     }
 
     static void selection() {
@@ -223,6 +240,7 @@ public class LinkageErrors {
         sealed();
         fields();
         methods();
+        polymorphicMethods();
         selection();
         nests();
         hiddenClasses();

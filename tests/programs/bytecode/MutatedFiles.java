@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 
-/** Changes one byte of a class file, and prints whether it still links. The arguments are a count and a seed. */
+/** Changes one byte of a class file, and prints how far it gets. The arguments are a count and a seed. */
 public class MutatedFiles {
     static class Sample extends ArrayList<String> implements Runnable {
         private static final long serialVersionUID = 7;
@@ -46,11 +46,18 @@ public class MutatedFiles {
 
     static String link(byte[] bytes) {
         String name = Sample.class.getName();
+        Sandbox sandbox = new Sandbox("mutant", null, Map.of(name, bytes));
         try {
-            Class.forName(name, true, new Sandbox("mutant", null, Map.of(name, bytes)));
+            sandbox.define(name);
+        } catch (LinkageError e) {
+            // One byte can make several faults in the format, and no rule says which is reported.
+            return "not defined";
+        }
+        try {
+            Class.forName(name, true, sandbox);
             return "accepted";
         } catch (LinkageError | ClassNotFoundException e) {
-            return "rejected";
+            return e.getClass().getSimpleName();
         }
     }
 

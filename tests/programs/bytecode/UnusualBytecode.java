@@ -23,9 +23,13 @@ public class UnusualBytecode {
     }
 
     static void check(String name, String code) throws ReflectiveOperationException {
+        check(name, code, 3000);
+    }
+
+    static void check(String name, String code, int calls) throws ReflectiveOperationException {
         IntUnaryOperator called = operator(name, code);
         int hash = 0;
-        for (int i = 0; i < 3000; i++) {
+        for (int i = 0; i < calls; i++) {
             hash = 31 * hash + apply(called, i % 23);
         }
         System.out.println(name + " " + hash + " " + apply(called, 4999) + " " + apply(operator(name, code), 40_000));
@@ -82,6 +86,17 @@ public class UnusualBytecode {
         check("HandlerBeforeItsRange", """
             goto try, caught: pop, iinc 1 1, try: bipush 100, iload 1, iconst_5, irem, idiv, end: ireturn
             catch try end caught""");
+        check("JumpIntoHandler", """
+            iload 1, iconst_1, iand, ifeq try, aconst_null, caught: ifnull quiet, iconst_m1, ireturn
+            quiet: iinc 1 1, try: bipush 100, iload 1, iconst_5, irem, idiv, end: ireturn, catch try end caught""");
+        check("HandlersInACycle", """
+            a: iinc 1 -1, iload 1, ifle done, aconst_null, athrow, toB: pop
+            b: iinc 1 -2, iconst_1, iload 1, iconst_3, irem, idiv, ireturn, toA: pop, goto a, done: iload 1, ireturn
+            catch a toB toB, catch b toA toA""");
+        check("SubroutineLeftByException", """
+            loop: jsr sub, iinc 1 -1, iload 1, ifgt loop, iconst_0, ireturn
+            sub: astore 2, try: iconst_1, iload 1, bipush 7, irem, idiv, pop, end: ret 2
+            caught: pop, iload 1, ireturn, catch try end caught""");
         check("Subroutines", """
             iconst_0, istore 2
             loop: iconst_1, istore 5, jsr outer, iload 5, pop, aload 0, astore 5, jsr outer, aload 5, pop
@@ -107,6 +122,8 @@ public class UnusualBytecode {
         check("LockOnOnePath", """
             iload 1, iconst_1, iand, dup, ifeq joined, aload 0, monitorenter
             joined: ifeq done, aload 0, monitorexit, done: iload 1, ireturn""");
+        check("DeeplyLocked", "aload 0, monitorenter, ".repeat(300) + spin + "iconst_1, iload 1, iconst_5, irem, idiv, "
+            + "aload 0, monitorexit, ".repeat(300) + "aload 0, " + holds + "iadd, ireturn");
         check("LocksInALoop", """
             iload 1, bipush 15, iand, dup, istore 2, istore 3
             enter: aload 0, monitorenter, iinc 2 -1, iload 2, ifge enter
@@ -126,18 +143,22 @@ public class UnusualBytecode {
                 iconst_1, newarray %s, dup, iconst_0, iload 1, %sastore, iconst_0, %2$saload, iadd, ireturn
                 static field shared T, field own T, static method result (I)T, iload 0, ireturn
                 """.replace("T", type).formatted((Object[]) array.split(" ")));
+            // Nothing narrows an argument. Each comparison would fold if the compiler took its type for its range.
+            check("Unnarrowed", """
+                iload 1, sipush 3001, imul, sipush 9000, isub, istore 1
+                iload 1, invokestatic Unnarrowed.pass (T)I, aload 0, iload 1, invokevirtual Unnarrowed.test (T)I, iadd
+                iload 1, invokestatic java/lang/String.valueOf (Z)Ljava/lang/String;
+                invokevirtual java/lang/String.length ()I, iadd, ireturn
+                static method pass (T)I, iload 0, i2l, l2i, iconst_1, iushr, ireturn
+                method test (T)I, iload 1, sipush -200, if_icmplt low, iload 1, bipush 16, ishr, ifeq middle
+                iconst_1, ireturn, low: iconst_2, ireturn, middle: iload 1, iconst_1, ixor, ireturn
+                """.replace("T", type));
+            check("NarrowAndLocked", """
+                iload 1, sipush 3001, imul, istore 1
+                aload 0, iload 1, putfield NarrowAndLocked.own T, aload 0, getfield NarrowAndLocked.own T
+                bipush 31, imul, iload 1, invokestatic NarrowAndLocked.result (I)T, iadd, ireturn
+                volatile field own T, static synchronized method result (I)T, iload 0, ireturn""".replace("T", type));
         }
-    }
-
-    static void sizes() throws ReflectiveOperationException {
-        check("LongestMethod", "iload 1, " + "iload 1, iadd, iconst_3, imul, ".repeat(13_106) + "nop, nop, ireturn");
-        check("MostArguments", "locals 255, " + repeat(255, i -> "iload 1, bipush " + i % 100 + ", imul, ")
-            + "invokestatic MostArguments.f (" + "I".repeat(255) + ")I, ireturn\n"
-            + "static method f (" + "I".repeat(255) + ")I, locals 255, iconst_0, "
-            + repeat(255, i -> "iconst_3, imul, iload " + i + ", iadd, ") + "ireturn");
-        check("ManyCases", "iload 1, sipush 211, imul, sipush 5003, irem, tableswitch other" + repeat(5000, i -> " c" + i)
-            + ", other: iconst_m1, ireturn, " + repeat(5000, i -> "c" + i + ": sipush " + i * 7 % 4001 + ", ireturn, "));
-        check("DeepExpression", "iload 1, " + "dup, iconst_1, ishl, ixor, ".repeat(1900) + "ireturn");
     }
 
     public static void main(String[] args) throws ReflectiveOperationException {
@@ -145,6 +166,5 @@ public class UnusualBytecode {
         handlers();
         monitors();
         narrowValues();
-        sizes();
     }
 }
