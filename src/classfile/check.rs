@@ -231,7 +231,9 @@ impl Checker<'_> {
             return access.contains(Access::STATIC);
         }
         if method.name == CONSTRUCTOR {
-            let allowed = VISIBILITY | Access::VARARGS | Access::STRICT | Access::SYNTHETIC;
+            let mut allowed = VISIBILITY | Access::VARARGS | Access::STRICT | Access::SYNTHETIC;
+            // The flag had no meaning yet.
+            allowed.set(Access::BRIDGE, major < 49);
             return !self.has(Access::INTERFACE) && has_one_visibility(access) && allowed.contains(access);
         }
         let mut needs_body = Access::PRIVATE | Access::STATIC | Access::FINAL | Access::NATIVE;
@@ -381,6 +383,18 @@ mod tests {
             class.attributes = vec![Attribute { name: b"InnerClasses", bytes }];
         };
         check(abstract_and_final, "illegal InnerClasses");
+    }
+
+    #[test]
+    fn a_constructor_is_no_bridge_once_there_are_bridges() {
+        let mut object = parse(jdk_class("java/lang/Object")).unwrap();
+        object.methods.iter_mut().find(|method| method.name == CONSTRUCTOR).unwrap().access |= Access::BRIDGE;
+        let is_legal = |major| {
+            let class = &ClassFile { major, ..object.clone() };
+            let checker = Checker { class, constants: class.constants.view() };
+            class.methods.iter().all(|method| checker.has_legal_flags(method))
+        };
+        assert_eq!([48, 49].map(is_legal), [true, false]);
     }
 
     #[test]

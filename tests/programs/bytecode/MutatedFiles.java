@@ -74,7 +74,13 @@ public class MutatedFiles {
             bytes[7] = (byte) List.of(48, 49, 51, 55, 61).get(random.nextInt(5)).intValue();
             int at = 8 + random.nextInt(bytes.length - 8);
             bytes[at] = (byte) (random.nextBoolean() ? random.nextInt(256) : bytes[at] ^ 1 << random.nextInt(8));
-            System.out.println("version " + bytes[7] + ", byte " + at + " = " + (bytes[at] & 255) + ": " + link(bytes));
+            int value = bytes[at] & 255;
+            String outcome = link(bytes);
+            // java takes these for opcodes of its own at first, so it may find another fault before the bad instruction.
+            if (value >= 203 && value <= 238) {
+                outcome = outcome.replaceAll("VerifyError|ClassFormatError", "not verified");
+            }
+            System.out.println("version " + bytes[7] + ", byte " + at + " = " + value + ": " + outcome);
         }
     }
 }

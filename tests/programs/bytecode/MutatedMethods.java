@@ -187,7 +187,7 @@ public class MutatedMethods {
             Mutator mutator = new Mutator(original);
             for (int i = 0; i < count / SAMPLES.size(); i++) {
                 ByteBuffer copy = ByteBuffer.wrap(original.clone()).put(7, (byte) (random.nextBoolean() ? 49 : 61));
-                String edits = mutator.mutate(copy, random) + (i % 3 == 0 ? ", " + mutator.mutate(copy, random) : "");
+                String edits = mutator.mutate(copy, i % 3 == 0 ? 2 : 1, random);
                 String outcome = run(sample.getName(), copy.array());
                 System.out.println(sample.getSimpleName() + " " + copy.get(7) + ", " + edits + ": " + outcome);
             }

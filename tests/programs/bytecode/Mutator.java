@@ -120,19 +120,22 @@ final class Mutator {
         };
     }
 
-    /** Makes one edit to a copy of the file, and says which. */
-    String mutate(ByteBuffer copy, Random random) {
-        Code code;
-        int index;
+    /** Edits one method in a copy of the file, since no rule says which of two faulty ones is reported. Says how. */
+    String mutate(ByteBuffer copy, int edits, Random random) {
         // Longer methods are picked more often.
-        do {
-            code = codes.get(random.nextInt(codes.size()));
-            index = random.nextInt(200);
-        } while (index >= code.starts.size() - 1 || isOffLimits(code, index));
-        int at = code.starts.get(index);
-        String edit =
-            random.nextInt(8) == 0 ? editTables(copy, code, random) : editInstruction(copy, code, index, random);
-        return code.method + "@" + (at - code.starts.get(0)) + " " + edit;
+        List<Code> weighted = codes.stream().flatMap(code -> code.starts.stream().map(start -> code)).toList();
+        Code code = weighted.get(random.nextInt(weighted.size()));
+        StringBuilder description = new StringBuilder(code.method);
+        while (edits > 0) {
+            int index = random.nextInt(code.starts.size() - 1);
+            if (!isOffLimits(code, index)) {
+                boolean isInCode = random.nextInt(8) > 0;
+                description.append(", ")
+                    .append(isInCode ? editInstruction(copy, code, index, random) : editTables(copy, code, random));
+                edits--;
+            }
+        }
+        return description.toString();
     }
 
     /** The start of a loop, or the length of a new array. */
@@ -172,7 +175,8 @@ final class Mutator {
                 copy.put(at + i, (byte) (random.nextBoolean() ? 0 : other));
             }
         }
-        return "is " + IntStream.range(at, at + Math.min(length + 1, 4)).mapToObj(i -> copy.get(i) & 255).toList();
+        return "bci " + (at - code.starts.get(0)) + " = "
+            + IntStream.range(at, at + Math.min(length + 1, 4)).mapToObj(i -> copy.get(i) & 255).toList();
     }
 
     /** Changes the stack map, the start of a handler's range, or the size of the frame. */
@@ -191,6 +195,6 @@ final class Mutator {
             at = start - (random.nextBoolean() ? 5 : 7);
             copy.put(at, (byte) (file.get(at) + random.nextInt(5) - 3));
         }
-        return "has byte " + (at - start) + " = " + (copy.get(at) & 255);
+        return "byte " + (at - start) + " = " + (copy.get(at) & 255);
     }
 }
