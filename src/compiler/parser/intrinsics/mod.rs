@@ -5,15 +5,16 @@ mod classes;
 mod handles;
 mod instances;
 mod memory;
+mod numbers;
 mod strings;
 
 use super::checks::LIKELY;
 use super::{Caller, Method, Step, Stop, survivor};
-use crate::classfile::arithmetic::{BinaryOp, MathFunction};
+use crate::classfile::arithmetic::MathFunction;
 use crate::classfile::{Kind, descriptor};
 use crate::compiler::abi::{LeafCall, Routine};
 use crate::compiler::code::DeoptReason;
-use crate::compiler::host::{Constant, Host, MethodInfo};
+use crate::compiler::host::{Host, MethodInfo};
 use crate::compiler::ir::{Builder, CallSite, Comparison, NodeId, ObjectStamp, Op, Path, Stamp, Test, UnaryOp};
 
 /// Builds an intrinsic and answers with its value. It may decline with `None`, but only before it has built anything.
@@ -55,8 +56,8 @@ fn find(class: &str, name: &str, descriptor: &[u8]) -> Option<Intrinsic> {
         ("java/lang/Math", "max", _) => Value(Op::Max),
         ("java/lang/Math", "fma", _) => Value(Op::FusedMultiplyAdd),
         ("java/lang/Math", "multiplyHigh", _) => Value(Op::MultiplyHigh),
-        ("java/lang/Math", "multiplyExact", b"(JJ)J") => Custom(multiply_exactly),
-        ("java/lang/Math", "pow", _) => Custom(power),
+        ("java/lang/Math", "multiplyExact", b"(JJ)J") => Custom(numbers::multiply_exactly),
+        ("java/lang/Math", "pow", _) => Custom(numbers::power),
         ("java/lang/Math", _, b"(D)D") => {
             let function = MathFunction::ALL.into_iter().find(|function| function.name() == name)?;
             Fixed(Op::Leaf(LeafCall::Math(function)))
@@ -65,14 +66,14 @@ fn find(class: &str, name: &str, descriptor: &[u8]) -> Option<Intrinsic> {
         ("java/lang/Integer" | "java/lang/Long", "numberOfTrailingZeros", _) => unary(UnaryOp::TrailingZeros),
         ("java/lang/Integer" | "java/lang/Long", "bitCount", _) => unary(UnaryOp::BitCount),
         ("java/lang/Integer" | "java/lang/Long", "reverseBytes", _) => unary(UnaryOp::ReverseBytes),
-        ("java/lang/Integer" | "java/lang/Long", "compare", _) => Custom(compare),
+        ("java/lang/Integer" | "java/lang/Long", "compare", _) => Custom(numbers::compare),
         ("java/lang/Integer" | "java/lang/Long", "rotateLeft", _) => Value(Op::RotateLeft),
-        ("java/lang/Integer" | "java/lang/Long", "rotateRight", _) => Custom(rotate_right),
+        ("java/lang/Integer" | "java/lang/Long", "rotateRight", _) => Custom(numbers::rotate_right),
         (
             "java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Character",
             "valueOf",
             [b'(', _, b')', ..],
-        ) => Custom(value_of),
+        ) => Custom(numbers::value_of),
         ("java/lang/Float", "floatToRawIntBits", _) => Value(Op::Reinterpret(Kind::Int)),
         ("java/lang/Float", "intBitsToFloat", _) => Value(Op::Reinterpret(Kind::Float)),
         ("java/lang/Double", "doubleToRawLongBits", _) => Value(Op::Reinterpret(Kind::Long)),
@@ -132,7 +133,8 @@ pub struct Expansion<'c, 'a, 'h> {
 /// The intrinsic for a method, if there is one.
 pub fn intrinsic_for(host: &dyn Host, method: &MethodInfo) -> Option<Intrinsic> {
     let built = method.is_trusted.then(|| find(&host.class(method.holder).name, &method.name, method.descriptor));
-    let called = method.routine.map(Intrinsic::Routine).or(method.numeric_function.map(|_| Intrinsic::Custom(numeric)));
+    let called =
+        method.routine.map(Intrinsic::Routine).or(method.numeric_function.map(|_| Intrinsic::Custom(numbers::numeric)));
     built.flatten().or(called)
 }
 
@@ -271,47 +273,4 @@ impl Expansion<'_, '_, '_> {
     fn side_effect(&mut self) {
         self.caller.site.before = NodeId::NONE;
     }
-}
-
-/// A test of the answer folds into one comparison, and owes nothing to a profile that all callers share.
-fn compare(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
-    let longs = [0, 1].map(|index| at.convert(arguments[index], Kind::Long));
-    Ok(Some(at.value(Op::ThreeWay { unordered: 1 }, &longs)))
-}
-
-fn rotate_right(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
-    let count = at.value(Op::Unary(UnaryOp::Negate), &arguments[1..]);
-    Ok(Some(at.value(Op::RotateLeft, &[arguments[0], count])))
-}
-
-/// A product fits if its upper half only repeats the sign of its lower.
-fn multiply_exactly(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
-    let (low, high) = (at.binary(BinaryOp::Mul, arguments[0], arguments[1]), at.value(Op::MultiplyHigh, arguments));
-    let sign = at.binary_with(BinaryOp::Shr, low, 63);
-    let fits = at.compare(Comparison::Equal, high, sign);
-    at.require(fits).map(|_| Some(low))
-}
-
-fn numeric(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
-    let Some(address) = at.method.info.numeric_function else { return Ok(None) };
-    let inputs = [at.integer(Kind::Long, address as i64), arguments[0], arguments[arguments.len() - 1]];
-    Ok(Some(at.fixed(Op::Leaf(LeafCall::Numeric), &inputs)))
-}
-
-fn power(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
-    let is_square = at.as_constant(arguments[1]) == Some(Constant::Double(2f64.to_bits()));
-    Ok(Some(if is_square {
-        at.binary(BinaryOp::Mul, arguments[0], arguments[0])
-    } else {
-        at.fixed(Op::Leaf(LeafCall::Math(MathFunction::Pow)), arguments)
-    }))
-}
-
-fn value_of(at: &mut Expansion, arguments: &[NodeId]) -> Step<Option<NodeId>> {
-    let class = at.method.info.holder;
-    let kind = descriptor::parameters(at.method.info.descriptor).next().map_or(Kind::Int, Kind::of);
-    Ok(at.host.box_cache(class).map(|_| {
-        let value = at.narrow(arguments[0], kind);
-        at.emit(Op::Box(class), &[value], Stamp::Object(ObjectStamp::exactly(class)))
-    }))
 }
