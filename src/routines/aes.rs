@@ -7,7 +7,6 @@ use bytemuck::cast;
 
 use super::elements::{cells, elements, groups, not_too_many};
 use crate::heap::Ref;
-use crate::runtime::Class;
 use crate::runtime::known::KnownField;
 
 crate::known_classes! {
@@ -62,7 +61,7 @@ impl<const ENCRYPTS: bool> Keys<'_, ENCRYPTS> {
     #[inline]
     #[target_feature(enable = "avx2")]
     fn of(cipher: Ref) -> Option<Self> {
-        let cipher = cipher.non_null().filter(|&cipher| Class::of(cipher).name == AES.name.as_bytes())?;
+        let cipher = Some(cipher).filter(|&cipher| AES.is_instance(cipher))?;
         match *elements(ROUND_KEYS.get(cipher))? {
             [first, ref middle @ .., last] if ENCRYPTS => Some(Keys { first, middle, last }),
             [last, first, ref middle @ ..] => Some(Keys { first, middle, last }),

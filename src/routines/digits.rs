@@ -1,9 +1,22 @@
-//! Integers in decimal. Loops over single digits would mispredict, so these work on eight at a time.
+//! Integers in decimal. Loops over single digits would mispredict, so these work on six at a time.
 
 use super::elements::elements_mut;
 use crate::heap::Ref;
 
-const GROUP: u64 = 100_000_000;
+const GROUP: u64 = 1_000_000;
+const GROUP_DIGITS: usize = 6;
+/// `000`
+const ZEROS: u64 = 0x30_30_30;
+
+/// The three characters of each number, the first in the lowest byte.
+static TRIPLES: [u32; 1000] = {
+    let (mut triples, mut number) = ([0; 1000], 0);
+    while number < 1000 {
+        triples[number as usize] = ZEROS as u32 | (number / 100) | (number / 10 % 10) << 8 | (number % 10) << 16;
+        number += 1;
+    }
+    triples
+};
 
 const POWERS: [u64; 20] = {
     let (mut powers, mut index) = ([1; 20], 1);
@@ -22,15 +35,10 @@ fn count_digits(magnitude: u64) -> usize {
     fewer + usize::from(magnitude >= POWERS[fewer])
 }
 
-/// The eight characters of a number below [`GROUP`], the first in the lowest byte. Each step halves every lane of the
-/// word, and divides by multiplying.
+/// The six characters of a number below [`GROUP`], the first in the lowest byte.
 #[inline]
-fn spell(group: u64) -> u64 {
-    let fours = (group / 10_000) | (group % 10_000) << 32;
-    let hundreds = (fours * 10_486) >> 20 & 0x7f_0000_007f;
-    let twos = hundreds | (fours - 100 * hundreds) << 16;
-    let tens = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
-    tens | (twos - 10 * tens) << 8 | u64::from_ne_bytes([b'0'; 8])
+fn spell(group: u32) -> u64 {
+    u64::from(TRIPLES[group as usize / 1000]) | u64::from(TRIPLES[group as usize % 1000]) << 24
 }
 
 /// The count of characters, with the sign.
@@ -42,29 +50,48 @@ pub fn length<T: Into<i64>>(value: T) -> Option<u32> {
 
 /// Writes Latin-1 characters that stop at `end`, and answers with where they start.
 #[inline]
+#[target_feature(enable = "bmi1,bmi2")]
 pub fn write<T: Into<i64>>(value: T, end: u32, target: Ref) -> Option<u32> {
-    let value = value.into();
-    let (mut magnitude, mut free) = (value.unsigned_abs(), elements_mut::<u8>(target)?.get_mut(..end as usize)?);
+    let (value, free) = (value.into(), elements_mut(target)?.get_mut(..end as usize)?);
+    match value as u64 {
+        group @ ..GROUP => write_first_group(group as u32, free),
+        _ => write_any(value, free),
+    }
+}
+
+#[inline(never)]
+#[target_feature(enable = "bmi1,bmi2")]
+fn write_any(value: i64, mut free: &mut [u8]) -> Option<u32> {
+    let mut magnitude = value.unsigned_abs();
     while magnitude >= GROUP {
         let group;
-        (free, group) = free.split_last_chunk_mut()?;
-        (*group, magnitude) = (spell(magnitude % GROUP).to_le_bytes(), magnitude / GROUP);
+        (free, group) = free.split_last_chunk_mut::<GROUP_DIGITS>()?;
+        group.copy_from_slice(&spell((magnitude % GROUP) as u32).to_le_bytes()[..GROUP_DIGITS]);
+        magnitude /= GROUP;
     }
-    let (count, padded) = (count_digits(magnitude), spell(magnitude));
-    let (free, digits) = free.split_at_mut(free.len().checked_sub(count)?);
-    let from = |index: usize| padded.wrapping_shr(8 * (8 - count + index) as u32);
-    if count >= 4 {
-        *digits.first_chunk_mut()? = (from(0) as u32).to_le_bytes();
-        *digits.last_chunk_mut()? = (from(count - 4) as u32).to_le_bytes();
-    } else {
-        for index in [0, count / 2, count.wrapping_sub(1)] {
-            *digits.get_mut(index)? = from(index) as u8;
-        }
-    }
+    let start = write_first_group(magnitude as u32, free)?.checked_sub(u32::from(value < 0))?;
     if value < 0 {
-        *free.last_mut()? = b'-';
+        free[start as usize] = b'-';
     }
-    Some(free.len() as u32 - u32::from(value < 0))
+    Some(start)
+}
+
+/// Leaves out the zeros in front. Three pairs that may overlap cover any count of digits but one.
+#[inline]
+#[target_feature(enable = "bmi1,bmi2")]
+fn write_first_group(group: u32, free: &mut [u8]) -> Option<u32> {
+    if group < 10 {
+        *free.last_mut()? = b'0' + group as u8;
+        return Some(free.len() as u32 - 1);
+    }
+    let padded = spell(group);
+    let zeros = (padded ^ (ZEROS << 24 | ZEROS)).trailing_zeros() as usize / 8;
+    let (text, last_pair) = (padded >> (8 * zeros), (GROUP_DIGITS - 2).checked_sub(zeros)?);
+    let start = free.len().checked_sub(last_pair + 2)?;
+    for index in [0, last_pair / 2, last_pair] {
+        *free[start + index..].first_chunk_mut()? = ((text >> (8 * index)) as u16).to_le_bytes();
+    }
+    Some(start as u32)
 }
 
 #[cfg(test)]
@@ -79,11 +106,10 @@ mod tests {
         }
     }
 
-    /// The halves of a group do not affect each other.
     #[test]
-    fn every_half_of_a_group_is_spelled() {
-        for group in (0..10_000).map(|half| half * 10_000 + (9_999 - half)) {
-            assert_eq!(spell(group).to_le_bytes(), format!("{group:08}").as_bytes());
+    fn every_triple_is_spelled_in_both_places() {
+        for group in (0..1000).map(|triple| triple * 1000 + (999 - triple)) {
+            assert_eq!(spell(group).to_le_bytes()[..GROUP_DIGITS], *format!("{group:06}").as_bytes());
         }
     }
 }

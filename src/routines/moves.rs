@@ -1,5 +1,7 @@
 //! Copying bytes. Most copies are of words, whose lengths would have the C library's many cases mispredict.
 
+use std::arch::x86_64::__m128i;
+
 /// Reads all the pieces before it writes any.
 ///
 /// # Safety
@@ -25,7 +27,8 @@ pub unsafe extern "sysv64" fn move_bytes(to: *mut u8, from: *const u8, count: us
     // SAFETY: no piece ends past `count`.
     unsafe {
         match count {
-            17.. => from.copy_to(to, count),
+            33.. => from.copy_to(to, count),
+            16.. => move_pieces::<__m128i, 2>(to, from, [0, count - 16]),
             4.. => move_pieces::<u32, 4>(to, from, [0, step, count - 4 - step, count - 4]),
             1.. => move_pieces::<u8, 3>(to, from, [0, count / 2, count - 1]),
             0 => {}
@@ -39,8 +42,8 @@ mod tests {
 
     #[test]
     fn ranges_may_overlap_either_way() {
-        let original: [u8; 48] = std::array::from_fn(|index| index as u8);
-        for (to, count) in (0..=24).flat_map(|to| (0..=20).map(move |count| (to, count))) {
+        let original: [u8; 64] = std::array::from_fn(|index| index as u8);
+        for (to, count) in (0..=24).flat_map(|to| (0..=36).map(move |count| (to, count))) {
             let (mut actual, mut expected) = (original, original);
             expected.copy_within(12..12 + count, to);
             let start = actual.as_mut_ptr();

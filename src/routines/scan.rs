@@ -45,13 +45,12 @@ impl<'a, T: Pod> Span<'a, T> {
         unsafe { _mm_loadu_si128(self.0.as_ptr().wrapping_byte_add(end).wrapping_byte_sub(16).cast()) }
     }
 
-    /// The first 16 bytes, where those that the span does not have may be anything.
+    /// The 32 bytes that stop at the end, where those before the start may be anything.
     #[inline]
     #[target_feature(enable = "avx2")]
-    pub fn first_block(self) -> __m128i {
-        let end = size_of_val(self.0).min(16);
-        let places = _mm_setr_epi8(16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31);
-        _mm_shuffle_epi8(self.block_before(end), _mm_sub_epi8(places, _mm_set1_epi8(end as i8)))
+    pub fn last_vector(self) -> __m256i {
+        let end = size_of_val(self.0);
+        _mm256_set_m128i(self.block_before(end), self.block_before(end.saturating_sub(16)))
     }
 }
 

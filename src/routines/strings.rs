@@ -59,47 +59,33 @@ pub fn index_of_char<T: Unit>(text: Ref, wanted: u32, from: u32, end: u32) -> Op
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 pub fn index_of<T: Unit, W: Unit>(text: Ref, end: u32, wanted: Ref, count: u32, from: u32) -> Option<i32> {
-    const SHORT_TEXT: usize = 32;
-    let (text, wanted) = (Span::<T>::of(text)?.get(from as usize..end as usize)?, Span::<W>::part(wanted, 0, count)?);
-    let is_short = size_of_val(&*text) <= SHORT_TEXT && (1..=8 / size_of::<T>()).contains(&wanted.len());
-    Some(position(from, if is_short { find_short(text, wanted) } else { find_long(text, wanted)? }))
-}
-
-/// One instruction tries each place in a block. The blocks overlap, so that a match lies wholly in one.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn find_short<T: Unit, W: Unit>(text: Span<T>, wanted: Span<W>) -> Option<usize> {
-    const BYTES: i32 = _SIDD_CMP_EQUAL_ORDERED | _SIDD_UBYTE_OPS;
-    const CHARS: i32 = _SIDD_CMP_EQUAL_ORDERED | _SIDD_UWORD_OPS;
-    let (units, count, mut start) = (wanted.first_block(), wanted.len() as i32, 0);
-    let units = if size_of::<W>() < size_of::<T>() { _mm_cvtepu8_epi16(units) } else { units };
-    let places = 16 / size_of::<T>() + 1 - wanted.len();
-    loop {
-        let rest = text.get(start..).filter(|rest| rest.len() >= wanted.len())?;
-        let index = match size_of::<T>() {
-            1 => _mm_cmpestri::<BYTES>(units, count, rest.first_block(), rest.len() as i32),
-            _ => _mm_cmpestri::<CHARS>(units, count, rest.first_block(), rest.len() as i32),
-        } as usize;
-        if index < places {
-            return Some(start + index);
-        }
-        start += places;
+    const SHORT: usize = 8;
+    let (text, wanted) = (Span::<T>::of(text)?.get(from as usize..end as usize)?, part::<W>(wanted, 0, count)?);
+    let bytes = size_of_val(&*text);
+    if bytes > size_of::<__m256i>() || wanted.len() > SHORT {
+        return index_in_long_text(text, wanted, from);
     }
+    // Going backwards, a mark stays where a unit matches and is followed by the marks so far.
+    let units = text.last_vector();
+    let matches = |unit: W| u64::from(_mm256_movemask_epi8(are::<T>(units, unit.into())) as u32);
+    let marks = wanted.iter().rfold(u64::MAX, |marks, &unit| marks >> size_of::<T>() & matches(unit));
+    let marks = marks >> (size_of::<__m256i>() - bytes);
+    Some(position(from, (marks != 0).then(|| marks.trailing_zeros() as usize / size_of::<T>())))
 }
 
 /// Compares the rest of `wanted` only where its first and last units match. That may be everywhere, so it declines a
 /// search that could hold up a collection for long.
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-fn find_long<T: Unit, W: Unit>(text: Span<T>, wanted: Span<W>) -> Option<Option<usize>> {
+fn index_in_long_text<T: Unit, W: Unit>(text: Span<T>, wanted: &[W], from: u32) -> Option<i32> {
     const MOST_COMPARISONS: usize = 1 << 30;
     let (first, last) = ((*wanted.first()?).into(), (*wanted.last()?).into());
-    let Some(ends) = text.get(wanted.len() - 1..) else { return Some(None) };
+    let Some(ends) = text.get(wanted.len() - 1..) else { return Some(-1) };
     let test = |[starts, ends]: [_; 2]| _mm256_and_si256(are::<T>(starts, first), are::<T>(ends, last));
-    let middle = wanted[..].get(1..wanted.len() - 1).unwrap_or_default();
+    let middle = wanted.get(1..wanted.len() - 1).unwrap_or_default();
     let is_match = |index: usize| middle.iter().zip(&text[index + 1..]).all(|(&x, &y)| x.into() == y.into());
-    (middle.len() <= 64 || ends.len() * middle.len() <= MOST_COMPARISONS)
-        .then(|| scan::find([text, ends], test, is_match))
+    let is_quick = middle.len() <= 64 || ends.len() * middle.len() <= MOST_COMPARISONS;
+    is_quick.then(|| position(from, scan::find([text, ends], test, is_match)))
 }
 
 #[inline]
