@@ -1,7 +1,8 @@
 //! Conditional elimination: removes the guards and branches that dominating ones have decided.
 //!
 //! One walk down the dominator tree carries facts: the outcomes of conditions, the stamps of objects and the ranges of
-//! integers. Each fact names the anchor from which it holds, and what depended on a removed check moves there.
+//! integers. Each fact names the anchor from which it holds, and what depended on a removed check moves there. A guard
+//! can itself be moved, so it serves as the anchor only of what it shows alone.
 
 use std::hash::Hash;
 
@@ -41,7 +42,7 @@ fn visit_check(graph: &mut Graph, facts: &mut Facts, check: NodeId) {
     match (facts.decide(graph, condition), graph.op(check)) {
         (Some((holds, anchor)), op) => {
             let dependent = if op == Op::If { graph.successors(check)[usize::from(!holds)] } else { check };
-            graph.replace_uses(dependent, anchor);
+            anchor.inspect(|&anchor| graph.replace_uses(dependent, anchor));
             let truth = graph.truth(holds);
             graph.set_condition(check, truth);
         }
@@ -88,6 +89,8 @@ impl<K: Copy + Eq + Hash, V: Copy> Scoped<K, V> {
 #[derive(Default)]
 struct Facts {
     anchors: Vec<NodeId>,
+    /// For each of those: whether its stamps and ranges build on earlier facts.
+    is_derived: Vec<bool>,
     /// By op and inputs, which outlast the condition's node.
     outcomes: Scoped<(Op, NodeId, NodeId), bool>,
     objects: Scoped<NodeId, ObjectStamp>,
@@ -102,6 +105,7 @@ fn key(graph: &Graph, condition: NodeId) -> (Op, NodeId, NodeId) {
 impl Facts {
     fn forget_since(&mut self, mark: Since) {
         self.anchors.truncate(mark);
+        self.is_derived.truncate(mark);
         self.outcomes.forget_since(mark);
         self.objects.forget_since(mark);
         self.ranges.forget_since(mark);
@@ -113,14 +117,17 @@ impl Facts {
         }
         let (since, (op, x, y)) = (self.anchors.len(), key(graph, test.node));
         self.anchors.push(anchor);
+        self.is_derived.push(false);
         self.outcomes.set((op, x, y), !test.is_negated, since);
         if let Some((_, stamp)) = graph.object_fact(test) {
             let known = self.objects.get(x).map_or(stamp, |(known, _)| known.join(stamp, graph.host));
+            self.is_derived[since] = known != stamp;
             self.objects.set(x, known, since);
         } else if let Op::Compare(comparison) = op
             && graph.is_integer(x)
         {
-            let (left, right) = (self.range(graph, x).0, self.range(graph, y).0);
+            let ((left, left_since), (right, right_since)) = (self.range(graph, x), self.range(graph, y));
+            self.is_derived[since] = left_since.or(right_since).is_some();
             for (node, range) in [x, y].into_iter().zip(narrow(comparison, !test.is_negated, left, right)) {
                 if let Some(range) = range.filter(|_| graph.as_constant(node).is_none()) {
                     self.ranges.set(node, range, since);
@@ -133,10 +140,13 @@ impl Facts {
         self.ranges.get(node).map_or((graph.integer_stamp(node), None), |(range, since)| (range, Some(since)))
     }
 
-    /// The outcome of a condition, with the anchor from which on it is certain.
-    fn decide(&self, graph: &Graph, condition: NodeId) -> Option<(bool, NodeId)> {
+    /// The outcome of a condition, with the anchor from which on it is certain, if there is one before the check.
+    fn decide(&self, graph: &Graph, condition: NodeId) -> Option<(bool, Option<NodeId>)> {
         let (op, x, y) = key(graph, condition);
-        let (holds, since) = self.outcomes.get((op, x, y)).or_else(|| match op {
+        if let Some((holds, since)) = self.outcomes.get((op, x, y)) {
+            return Some((holds, Some(self.anchors[since])));
+        }
+        let (holds, since) = match op {
             Op::Compare(comparison) if graph.is_integer(x) => self.decide_integers(graph, comparison, x, y),
             Op::Compare(Equal) if graph.object_stamp(y).is_null => self
                 .objects
@@ -150,8 +160,11 @@ impl Facts {
                 (is_non_null || passes == test.allows_null).then_some((passes, since))
             }
             _ => None,
-        })?;
-        Some((holds, self.anchors[since]))
+        }?;
+        let mut ranges = [x, y].into_iter().filter_map(|operand| self.ranges.get(operand));
+        let needs_others = self.is_derived[since] || ranges.any(|(_, other)| other != since);
+        let is_guard = matches!(graph.op(self.anchors[since]), Op::Guard { .. });
+        Some((holds, (!(is_guard && needs_others)).then_some(self.anchors[since])))
     }
 
     fn decide_integers(&self, graph: &Graph, comparison: Comparison, x: NodeId, y: NodeId) -> Option<(bool, Since)> {
@@ -180,6 +193,8 @@ fn narrow(comparison: Comparison, holds: bool, x: IntegerStamp, y: IntegerStamp)
         (Less, true) => [within(x, x.min, y.max.saturating_sub(1)), within(y, x.min.saturating_add(1), y.max)],
         (Less, false) => [within(x, y.min, x.max), within(y, y.min, x.max)],
         (Below, true) if y.min >= 0 => [within(x, 0, y.max - 1), within(y, x.min.max(0).saturating_add(1), y.max)],
+        // It narrows nothing, but what is learnt of the two later may build on it.
+        (Below, true) => [Some(x), Some(y)],
         _ => [None; 2],
     }
 }

@@ -3,8 +3,9 @@
 //! A guard is moved on speculation: it may fail on an entry on which the loop would not have reached it. That failure
 //! is recorded for this one guard, which then stays where it is.
 
-use super::{LoopView, find_loops, hoisted_trap};
-use crate::compiler::ir::{Alias, Graph, NodeId, Op};
+use super::{LoopView, find_loops, hoisted_trap, trap_at};
+use crate::classfile::Kind;
+use crate::compiler::ir::{Access, Alias, Comparison, Graph, NodeId, Op, Stamp};
 
 pub fn run(graph: &mut Graph) {
     let Some((cfg, loops)) = find_loops(graph) else { return };
@@ -18,6 +19,11 @@ pub fn run(graph: &mut Graph) {
             let op = graph.op(node);
             // Before the loop, a node would run more often than on a path that the loop seldom takes.
             let pays = view.always_runs(block) || cfg[block].frequency >= view.entry_frequency();
+            if let (Op::Load(access), Some(state), true) = (op, state, pays)
+                && is_unchanged(access.alias, &killed)
+            {
+                check_before_loop(graph, &mut view, node, state);
+            }
             if !matches!(op, Op::Guard { .. } | Op::Load(_))
                 || !pays
                 || graph.operands(node).iter().any(|&input| view.varies(graph, input))
@@ -43,6 +49,23 @@ pub fn run(graph: &mut Graph) {
             }
         }
     }
+}
+
+/// Gives an invariant element a range check of its own, where only several checks in the loop show that it exists.
+fn check_before_loop(graph: &mut Graph, view: &mut LoopView, load: NodeId, state: NodeId) -> Option<()> {
+    let (Op::Load(access), &[array, index, anchor]) = (graph.op(load), graph.inputs(load)) else { return None };
+    let is_element = access == Access::element(access.kind) && graph.kind(index.some()?) == Kind::Int;
+    (is_element && graph.op(anchor.some()?) == Op::Anchor && graph.object_stamp(array.some()?).is_non_null)
+        .then_some(())?;
+    (view.varies(graph, anchor) && !view.varies(graph, array) && !view.varies(graph, index)).then_some(())?;
+    let trap = hoisted_trap(graph, trap_at(graph, load))?;
+    graph.origin = graph.position(load);
+    let length = graph.value(Op::ArrayLength, &[array]);
+    let exists = graph.compare(Comparison::Below, index, length);
+    let guard = graph.add(Op::Guard { expected: !exists.is_negated, trap }, &[exists.node, state], Stamp::Void);
+    graph.insert_before(view.entry(graph), guard);
+    graph.set_input(load, 2, guard);
+    Some(())
 }
 
 fn are_same_load(graph: &Graph, x: NodeId, y: NodeId) -> bool {

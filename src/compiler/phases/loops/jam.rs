@@ -10,10 +10,10 @@
 use super::copy::{Omit, Round};
 use super::counted::Counted;
 use super::unroll::prepend_fast_loop;
-use super::{LoopView, is_hot, restructure_each};
+use super::{LoopView, is_hot, restructure_each, trap_at};
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp::{Add, Mul};
-use crate::compiler::code::{DeoptReason, Trap};
+use crate::compiler::code::Trap;
 use crate::compiler::ir::{Access, Alias, BlockId, Builder, Cfg, Comparison, Graph, Inputs, LoopId, NodeId, Op, Stamp};
 
 const FACTOR: usize = 4;
@@ -306,12 +306,6 @@ impl Nest {
             rounds[number].copies.insert(node, copy);
         }
     }
-}
-
-/// For what is assumed in order to run ahead of this store.
-fn trap_at(graph: &Graph, store: NodeId) -> Trap {
-    let at = graph.position(store);
-    Trap { reason: DeoptReason::HoistedGuard, method: graph.method_at(at), bci: at.bci }
 }
 
 /// Whether a guard is a range check of neighbouring elements in one array, given its first and last condition.

@@ -173,6 +173,12 @@ fn is_call(op: Op) -> bool {
     matches!(op, Op::Invoke(_) | Op::Call { .. } | Op::Runtime(_) | Op::Leaf(_))
 }
 
+/// For what is assumed in order to move this access, or to move others across it.
+fn trap_at(graph: &Graph, access: NodeId) -> Trap {
+    let at = graph.position(access);
+    Trap { reason: DeoptReason::HoistedGuard, method: graph.method_at(at), bci: at.bci }
+}
+
 /// The trap for making the check of a guard earlier, unless that has been tried and has failed.
 pub(super) fn hoisted_trap(graph: &Graph, Trap { method, bci, .. }: Trap) -> Option<Trap> {
     let trap = Trap { reason: DeoptReason::HoistedGuard, method, bci };
