@@ -97,6 +97,13 @@ impl Body {
         self.elements.iter().filter(|element| element.step != 0)
     }
 
+    /// Whether it stores into an array beside where it loads from it.
+    pub fn shifts_an_array(&self, graph: &Graph) -> bool {
+        self.streams().filter(|element| element.is_store).any(|store| {
+            self.streams().any(|other| other.is_in_array_of(store, graph) && !other.is_same_as(store, graph))
+        })
+    }
+
     fn add(&mut self, graph: &mut Graph, view: &mut LoopView, node: NodeId, block: BlockId) -> Outcome<()> {
         match graph.op(node) {
             Op::LoopBegin | Op::Merge | Op::Begin(_) | Op::Anchor => {}

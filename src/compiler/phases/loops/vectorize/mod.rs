@@ -32,6 +32,9 @@ type Outcome<T> = Result<T, &'static str>;
 
 /// With fewer rounds for each entry, setting up costs more than it saves.
 const FEWEST_ROUNDS: f32 = 8.0;
+/// A loop that moves elements along until a test stops it, as insertion does, mostly loads what its last run has stored.
+/// A vector load must wait for those stores to reach the cache.
+const FEWEST_TO_SHIFT: f32 = 64.0;
 /// A kernel within the scalar loop runs if it can make this many.
 const FEWEST_IN_LOOP: u32 = 3;
 const TOO_SHORT: &str = "it makes too few rounds each time";
@@ -119,6 +122,10 @@ fn store_fields(
 impl Plan {
     fn new(graph: &mut Graph, view: &mut LoopView, level: Level, least_share: f32) -> Outcome<Plan> {
         let body = Body::of(graph, view, least_share)?;
+        let is_short = view.natural.iterations < FEWEST_TO_SHIFT;
+        if is_short && !body.stops.is_empty() && body.shifts_an_array(graph) {
+            return Err(TOO_SHORT);
+        }
         let translation = translator::translate(graph, view, &body, level)?;
         let overlaps = Overlap::all(graph, &body, &translation.forwarded, translation.kernel.lanes)?;
         Ok(Plan { body, translation, overlaps })
