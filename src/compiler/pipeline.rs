@@ -10,9 +10,9 @@ use super::host::Host;
 use super::ir::{self, Finding, Graph, OutOfRoom};
 use super::parser::{self, Methods};
 use super::phases::{
-    allocation_merging, barriers, boxes, canonicalize, conditional_elimination, conditional_moves, dead_code,
-    dead_stores, escape, inline, jump_threading, lock_coarsening, loops, lower, merge_checks, read_elimination,
-    short_copies, stress, tail_duplication,
+    allocation_merging, barriers, boxes, canonicalize, conditional_elimination, conditional_moves, conditional_stores,
+    dead_code, dead_stores, escape, inline, jump_threading, lock_coarsening, loops, lower, merge_checks,
+    read_elimination, short_copies, stress, tail_duplication,
 };
 use super::remarks::{self, Remark};
 use super::schedule::Schedule;
@@ -61,6 +61,7 @@ const PHASES: &[Phase] = &[
     Phase::optional("allocation-merging", Run::OnGraph(allocation_merging::run)),
     // Before lowering, which hides the base of an array access.
     Phase::optional("barrier-elimination", Run::OnGraph(barriers::run)),
+    Phase::optional("conditional-stores", Run::OnGraph(conditional_stores::run)),
     Phase::required("lower", Run::OnGraph(lower::run)),
     Phase::required("stress", Run::UnderStress(stress::run)),
     Phase::required("dead-code", Run::OnGraph(dead_code::run)),

@@ -13,6 +13,8 @@ fn ir(class: &str, options: &[&str]) -> [String; 2] {
     let mut command = jitvm();
     command.args(["-Xbatch", "--verify-ir", "-XX:CompileCommand=quiet", "--dump-phases=lower", "-XX:UseAVX=2"]);
     command.args(["-XX:CompileThreshold=1000", &format!("-XX:CompileCommand=exclude,{class}::main")]);
+    // Many of these programs store in a branch only so that it stays.
+    command.args((class != "ConditionalStores").then_some("--disable-phase=conditional-stores"));
     let outcome = run(command.arg(format!("--print-ir={class}::*")).args(options).args(program.command_line()));
     assert!(outcome.status.success(), "{}", outcome.stderr);
     ["fires", "mustNot"].map(|method| {
@@ -79,6 +81,7 @@ phases! {
     merged_checks: "MergeChecks", "merge-checks";
     conditional_moves: "ConditionalMoves", "conditional-moves";
     allocation_merging: "AllocationMerging", "allocation-merging";
+    conditional_stores: "ConditionalStores", "conditional-stores";
     barrier_elimination: "BarrierElimination", "barrier-elimination";
 }
 
@@ -117,6 +120,11 @@ fn polls_of_short_loops() {
 }
 
 #[test]
+fn the_direction_of_a_search() {
+    assert_eq!(counts("Searches", "If ("), [1, 2]);
+}
+
+#[test]
 fn counters_that_meet() {
     assert_eq!(counts("MeetingCounters", "BoundsCheck"), [0, 2]);
 }
@@ -149,7 +157,8 @@ fn an_exception_that_is_caught_and_ignored_is_not_made() {
 
 #[test]
 fn path_duplication() {
-    let branches = check_snapshot("PathDuplication", &[]).map(|ir| ir.matches("If ").count());
+    let branches =
+        check_snapshot("PathDuplication", &["--disable-phase=conditional-moves"]).map(|ir| ir.matches("If ").count());
     assert_eq!(branches, [1, 2]);
 }
 

@@ -115,6 +115,9 @@ pub enum Op {
         to: Id,
         address: Address,
     },
+    SpareAddress {
+        to: Id,
+    },
     CurrentThread {
         to: Id,
     },
@@ -209,6 +212,14 @@ pub enum Op {
         to: Id,
         left: Id,
         right: Source,
+    },
+    /// A choice between floating-point values by a [`Test::Float`] of their width, without a branch.
+    Blend {
+        test: Test,
+        to: Id,
+        if_true: Id,
+        if_false: Id,
+        mask: Id,
     },
     FloatExtreme {
         is_max: bool,

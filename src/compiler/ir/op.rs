@@ -63,8 +63,10 @@ pub enum Op {
     Store(Access),
     /// `[base?, index?, anchor?, operands…]` On an int, a long or a reference. Also a full fence.
     Atomic(AtomicOp, Access),
-    /// `[base?, index?]` The address as a long, for the leaf call that follows before any site.
+    /// `[base?, index?]` The address as a long, for the leaf call or the store that follows before any site.
     Address(Access),
+    /// The address of eight bytes that nothing reads, for the store that follows.
+    SpareAddress,
     /// Orders memory accesses. Only a full fence, which keeps later loads behind earlier stores, takes an instruction.
     Fence { is_full: bool },
     /// `[state?]` An instance of this initialized class, with its size in bytes. Without a state an allocation never
@@ -299,7 +301,7 @@ impl Op {
             || self.has_state()
             || matches!(self, End | If | Switch(_) | Return | Leaf(_) | Load(_) | Store(_) | Atomic(..) | Address(_))
             || matches!(self, Fence { .. } | MonitorExit | KeepAlive | Pause | Anchor | Box(_) | Vector { .. })
-            || matches!(self, Count(_) | CountClass { .. } | Place { .. })
+            || matches!(self, Count(_) | CountClass { .. } | Place { .. } | SpareAddress)
     }
 
     /// Whether the last input is a state, or the absence of one.

@@ -1,16 +1,16 @@
-//! Takes array accesses out of the two arms of a branch, so that a conditional move can replace it.
+//! Takes memory accesses out of the two arms of a branch, so that a conditional move can replace it.
 
 use smallvec::SmallVec;
 
 use crate::classfile::Kind;
-use crate::compiler::ir::{Alias, Builder, Graph, Inputs, NodeId, Op};
+use crate::compiler::ir::{Access, Alias, Builder, Graph, Inputs, NodeId, Op};
 
 /// Each is made in vain some of the time.
 const MOST_LOADS: usize = 3;
 /// How far an address is searched for what ties it to its arm.
 const DEEPEST: u32 = 4;
 
-/// If the arms have only loads that are safe before the branch, and then perhaps a store each to the same element,
+/// If the arms have only loads that are safe before the branch, and then perhaps a store each to the same place,
 /// moves the loads up and the store down. Answers whether it has.
 pub(super) fn empty(graph: &mut Graph, split: NodeId) -> bool {
     let arm = |&begin: &NodeId| -> SmallVec<NodeId, 8> {
@@ -28,7 +28,7 @@ pub(super) fn empty(graph: &mut Graph, split: NodeId) -> bool {
         for &node in arm[1..arm.len() - 1].iter().filter(|node| stores.is_none_or(|stores| !stores.contains(node))) {
             match graph.op(node) {
                 Op::Anchor => {}
-                Op::Load(_) if is_number_in_array(graph, node) && !needs(graph, graph.inputs(node), arm, DEEPEST) => {
+                Op::Load(access) if is_plain(access) && !needs(graph, graph.inputs(node), arm, DEEPEST) => {
                     loads.push(node)
                 }
                 _ => return false,
@@ -56,17 +56,12 @@ pub(super) fn empty(graph: &mut Graph, split: NodeId) -> bool {
     true
 }
 
-fn is_number_in_array(graph: &Graph, node: NodeId) -> bool {
-    let (Op::Load(access) | Op::Store(access)) = graph.op(node) else { return false };
-    matches!(access.alias, Alias::Array(_))
-        && !access.is_ordered
-        && access.kind != Kind::Reference
-        && !access.kind.is_floating()
+fn is_plain(access: Access) -> bool {
+    matches!(access.alias, Alias::Array(_) | Alias::Field(_)) && !access.is_ordered
 }
 
 fn are_twin_stores(graph: &Graph, [x, y]: [NodeId; 2], merge: NodeId) -> bool {
-    matches!(graph.op(x), Op::Store(_))
-        && is_number_in_array(graph, x)
+    matches!(graph.op(x), Op::Store(access) if is_plain(access) && access.kind != Kind::Reference)
         && graph.op(x) == graph.op(y)
         && graph.inputs(x)[..2] == graph.inputs(y)[..2]
         && (graph.op(merge), graph.inputs(merge).len()) == (Op::Merge, 2)

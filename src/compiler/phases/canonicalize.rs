@@ -172,7 +172,7 @@ fn are_constant_ints(graph: &Graph, choices: &[[NodeId; 2]]) -> bool {
 }
 
 /// Replaces an `If` that only chooses between values by `Select`s, if `pays` says so for the pairs that differ.
-pub fn select_instead(graph: &mut Graph, split: NodeId, pays: fn(&Graph, &[[NodeId; 2]]) -> bool) -> bool {
+pub fn select_instead(graph: &mut Graph, split: NodeId, pays: impl Fn(&Graph, &[[NodeId; 2]]) -> bool) -> bool {
     let begins = [0, 1].map(|index| graph.successors(split)[index]);
     let ends = begins.map(|begin| graph.next(begin));
     let is_empty = (0..2).all(|side| graph.op(ends[side]) == Op::End && graph.uses(begins[side]).is_empty());

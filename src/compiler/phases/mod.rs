@@ -7,6 +7,7 @@ pub mod boxes;
 pub mod canonicalize;
 pub mod conditional_elimination;
 pub mod conditional_moves;
+pub mod conditional_stores;
 pub mod dead_code;
 pub mod dead_stores;
 pub mod escape;
@@ -22,3 +23,4 @@ pub mod stress;
 pub mod tail_duplication;
 #[cfg(test)]
 mod tests;
+mod three_way;

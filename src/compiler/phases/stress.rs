@@ -14,7 +14,7 @@ pub fn run(graph: &mut Graph, countdown: i32) {
     for node in graph.ids_since(0) {
         let place = match graph.op(node) {
             Op::Start => graph.next(node),
-            Op::Guard { .. } if tests_an_effect(graph, node) => continue,
+            Op::Guard { .. } if tests_an_effect(graph, node) || is_conditional(graph, node) => continue,
             Op::Guard { .. } | Op::Poll => node,
             _ => continue,
         };
@@ -35,4 +35,10 @@ pub fn run(graph: &mut Graph, countdown: i32) {
 fn tests_an_effect(graph: &Graph, guard: NodeId) -> bool {
     let is_effect = |op: Op| matches!(op, Op::Leaf(_)) && op.kills().is_some();
     graph.inputs(graph.input(guard, 0)).iter().any(|&input| is_effect(graph.op(input)))
+}
+
+/// [`conditional_stores`](super::conditional_stores) leaves such a guard a state that is right only if it fails.
+fn is_conditional(graph: &Graph, guard: NodeId) -> bool {
+    let tested = graph.inputs(graph.input(guard, 0)).first();
+    tested.is_some_and(|&index| (graph.op(index), graph.kind(index)) == (Op::Select, Kind::Long))
 }

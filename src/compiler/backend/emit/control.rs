@@ -6,12 +6,13 @@ use super::Emitter;
 use crate::compiler::abi::Location;
 use crate::compiler::backend::assembler::{Alu, Condition, Gpr, Label, Operand, R15, RAX, Width, Xmm};
 use crate::compiler::backend::lir::{Move, Place, RegisterSet};
-use crate::compiler::backend::op::{Callee, Id, Test};
+use crate::compiler::backend::op::{Callee, Id, Op, Test};
 use crate::compiler::backend::parallel_move;
+use crate::compiler::ir;
 
 /// What the flags must be for a test to hold.
 #[derive(Clone, Copy)]
-enum Flags {
+pub(super) enum Flags {
     Are(Condition),
     /// An unordered comparison sets the zero flag as well as the parity flag.
     FloatsEqual(bool),
@@ -60,6 +61,27 @@ impl Emitter<'_> {
                 if condition == Condition::Equal { Flags::FloatsEqual(true) } else { Flags::Are(condition) }
             }
         }
+    }
+
+    /// Choices by one condition share its comparison, as long as nothing between them changes the flags.
+    fn test_unless_done(&mut self, test: Test) -> Flags {
+        let node = self.node();
+        let condition = (self.graph.op(node) == ir::Op::Select).then(|| self.graph.input(node, 0));
+        let known = self.flags.filter(|&(tested, _)| Some(tested) == condition);
+        let flags = known.map_or_else(|| self.test(test), |(_, flags)| flags);
+        self.flags = condition.map(|condition| (condition, flags));
+        flags
+    }
+
+    /// To be called before each instruction.
+    pub(super) fn forget_flags_if_changed(&mut self) {
+        let keeps_flags = matches!(
+            self.selected.ops[self.at].0,
+            Op::Select { .. } | Op::Lea { .. } | Op::SpareAddress { .. } | Op::Load { .. } | Op::Store { .. }
+        );
+        let moves_constant =
+            || self.allocation.moves.at(self.at).iter().any(|step| matches!(step.from, Place::Constant(_)));
+        self.flags = self.flags.filter(|_| keeps_flags && !moves_constant());
     }
 
     fn jump_when(&mut self, flags: Flags, target: Label) {
@@ -136,7 +158,7 @@ impl Emitter<'_> {
     pub(super) fn select(&mut self, test: Test, to: Id, if_true: Id, if_false: Id) {
         let starts_true = self.place(if_true) == self.place(to);
         let (first, second) = if starts_true { (if_true, if_false) } else { (if_false, if_true) };
-        let takes_second = self.test(test).expecting(!starts_true);
+        let takes_second = self.test_unless_done(test).expecting(!starts_true);
         self.fetch(self.register(to), first);
         if let (Flags::Are(condition), Some(target)) = (takes_second, self.register(to).general()) {
             let second = self.operand(second);

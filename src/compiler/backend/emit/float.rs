@@ -7,7 +7,7 @@ use iced_x86::Code;
 
 use super::Emitter;
 use crate::compiler::backend::assembler::{Alu, Condition, Operand, Width};
-use crate::compiler::backend::op::{FloatBinary, Id, Rounding, Source};
+use crate::compiler::backend::op::{FloatBinary, Id, Rounding, Source, Test};
 
 /// By [`FloatBinary`]: SSE and AVX, each for floats and doubles.
 const BINARY: [[[Code; 2]; 2]; 6] = {
@@ -40,6 +40,21 @@ impl Emitter<'_> {
             let other = self.start_with_one(to, left, right);
             self.scalar(width, sse, &[target, other]);
         }
+    }
+
+    pub(super) fn blend(&mut self, test: Test, to: Id, [if_false, if_true]: [Id; 2], mask: Id) {
+        let Test::Float { width, left, right, condition } = test else { panic!("{test:?} makes no mask") };
+        // These predicates are false for a NaN.
+        let predicate = match condition {
+            Condition::Above => 0x1e,
+            Condition::AboveOrEqual => 0x1d,
+            _ => 0,
+        };
+        let [to, if_false, if_true, mask, left] = [to, if_false, if_true, mask, left].map(|id| self.operand(id));
+        let compared = [mask, left, self.source(right), predicate.into()];
+        self.scalar(width, [Code::VEX_Vcmpss_xmm_xmm_xmmm32_imm8, Code::VEX_Vcmpsd_xmm_xmm_xmmm64_imm8], &compared);
+        let codes = [Code::VEX_Vblendvps_xmm_xmm_xmmm128_xmm, Code::VEX_Vblendvpd_xmm_xmm_xmmm128_xmm];
+        self.scalar(width, codes, &[to, if_false, if_true, mask]);
     }
 
     /// The processor's minimum and maximum are Java's unless the inputs are equal or unordered.

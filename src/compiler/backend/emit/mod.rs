@@ -72,6 +72,8 @@ struct Emitter<'a> {
     after_polls: Vec<Option<Label>>,
     /// That of the current block. A repeated block does not bind it again.
     unbound_after_poll: Option<Label>,
+    /// The condition whose outcome the flags still hold.
+    flags: Option<(NodeId, control::Flags)>,
     sites: Sites,
     origins: Option<Vec<(Label, NodeId, Part)>>,
 }
@@ -114,6 +116,7 @@ pub fn run(graph: &Graph, selected: &Selected, allocation: &Allocation, settings
         null_checks: Vec::new(),
         after_polls,
         unbound_after_poll: None,
+        flags: None,
         sites: Sites::new(graph),
         origins: settings.records_origins.then(Vec::new),
     };
@@ -168,6 +171,7 @@ impl<'a> Emitter<'a> {
             if let Some((_, on_null)) = self.pending_null_check.take_if(|&mut (access, _)| access == at) {
                 self.null_checks.push([self.asm.here(), on_null]);
             }
+            self.forget_flags_if_changed();
             self.instruction();
             self.unbound_after_poll.take().inspect(|&label| self.asm.bind(label));
         }
@@ -232,6 +236,8 @@ impl<'a> Emitter<'a> {
             Op::Store { kind, to, from } => self.store(kind, to, from),
             Op::Copy { to, from } => self.copy(to, from),
             Op::Lea { to, address } => self.asm.lea(self.width(to), self.gpr(to), self.memory(address)),
+            // In System V's red zone.
+            Op::SpareAddress { to } => self.asm.lea(Width::Qword, self.gpr(to), RSP.at(-24)),
             Op::CurrentThread { to } => {
                 self.asm.mov(Width::Dword, self.gpr(to), R15.at(self.layout.thread.thread_object))
             }
@@ -261,6 +267,7 @@ impl<'a> Emitter<'a> {
             Op::Select { test, to, if_true, if_false } => self.select(test, to, if_true, if_false),
 
             Op::Float { operation, to, left, right } => self.float_binary(operation, to, left, right),
+            Op::Blend { test, to, if_true, if_false, mask } => self.blend(test, to, [if_false, if_true], mask),
             Op::FloatExtreme { is_max, to, left, right } => self.float_extreme(is_max, to, left, right),
             Op::SquareRoot { to, value } => self.square_root(to, value),
             Op::Round { rounding, to, value } => self.round(rounding, to, value),

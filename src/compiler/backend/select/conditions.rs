@@ -41,6 +41,13 @@ impl Selector<'_> {
     }
 
     pub(super) fn choose(&mut self, test: Test, result: Value, if_true: Value, if_false: Value) {
+        let ty = self.function[result].ty;
+        if self.cpu.avx && ty.is_floating() && matches!(test, Test::Float { width, .. } if width == ty.width()) {
+            let [if_true, if_false] = [if_true, if_false].map(|value| self.register(value, Role::Use));
+            let mask = self.temporary(ty);
+            let (to, mask) = (self.def(result), self.register(mask, Role::EarlyDef));
+            return self.add(Op::Blend { test, to, if_true, if_false, mask });
+        }
         // A constant is better made before the comparison, where it may leave the loop.
         let [if_true, if_false] = [if_true, if_false]
             .map(|value| self.operand(value, Role::Use, self.function.is_constant(value), Hint::Tied));

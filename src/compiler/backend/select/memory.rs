@@ -111,6 +111,11 @@ impl Selector<'_> {
         self.add(Op::CurrentThread { to });
     }
 
+    pub(super) fn spare_address(&mut self) {
+        let to = self.def_result();
+        self.add(Op::SpareAddress { to });
+    }
+
     pub(super) fn take_address(&mut self) {
         self.lea(self.mode(self.node));
     }

@@ -179,6 +179,7 @@ impl Selector<'_> {
             // The vector loop defines it.
             N::VectorResult { .. } => {}
             N::Uncompress => self.uncompress(),
+            N::SpareAddress => self.spare_address(),
             N::CurrentThread => self.current_thread(),
             N::Fence { is_full: true } => self.add(Op::Fence),
             N::Pause => self.add(Op::Pause),

@@ -140,6 +140,7 @@ fn name_and_inputs(graph: &Graph, node: NodeId) -> (&'static str, &'static str) 
         Op::ArrayLength => ("nodes.java.ArrayLengthNode", "array"),
         Op::ClassOf => ("nodes.extended.LoadHubNode", "value"),
         Op::Mirror => ("hotspot.replacements.HubGetClassNode", "hub"),
+        Op::SpareAddress => ("jitvm.SpareAddressNode", ""),
         Op::CurrentThread => ("hotspot.nodes.CurrentJavaThreadNode", ""),
         Op::Compare(comparison) => (comparison_name(comparison, graph.kind(graph.input(node, 0))), "x y"),
         Op::Truth(_) => ("nodes.LogicConstantNode", ""),

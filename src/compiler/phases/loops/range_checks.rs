@@ -129,7 +129,10 @@ fn eliminate(
             let above_least = graph.binary_with(Add, last, 1 << 31);
             graph.compare_with(Comparison::Below, above_least, 1 << 32)
         };
-        let tests = [is_near, stays_int, passes(graph, first, length), passes(graph, last, wide_length)];
+        let rises_from_zero = graph.integer_stamp(first).min >= 0 && graph.integer_stamp(step).min >= 0;
+        let first_passes =
+            if is_range_check && rises_from_zero { graph.truth(true) } else { passes(graph, first, length) };
+        let tests = [is_near, stays_int, first_passes, passes(graph, last, wide_length)];
         tests.iter().all(|&test| graph.known(test) != Some(false)).then_some(())?;
         checks.extend(tests.map(|test| (test, trap)));
     }

@@ -20,6 +20,7 @@ const PRIMITIVE: &[&str] = &[
     "@N.`f",
     "$N.`f",
     "($r ? null : @N).`f",
+    "((round & 1) == 0 ? @N.`f : $T)",
     "(@N.next == null ? $T : @N.next.`f)",
     "!@N.next.`f",
     "`w.valueOf($T).`TValue()",
@@ -145,7 +146,14 @@ const LONG: &[&str] = &[
     "$H.weigh($J)",
 ];
 
-const FLOATING: &[&str] = &["Math.signum($T)", "((`T) Math.sqrt($T))", "((`T) (float) $T)", "((`T) (long) $T)"];
+const FLOATING: &[&str] = &[
+    "((`T) (round & 3) $c 1 ? @T : $T)",
+    "((round & 1) * @T $c @T ? $T : $k)",
+    "Math.signum($T)",
+    "((`T) Math.sqrt($T))",
+    "((`T) (float) $T)",
+    "((`T) (long) $T)",
+];
 const FLOAT: &[&str] = &["Float.intBitsToFloat($I)"];
 const DOUBLE: &[&str] = &["Math.floor($D)", "Math.ceil($D)", "Math.rint($D)", "Double.longBitsToDouble($J)"];
 const NARROW: &[&str] = &[

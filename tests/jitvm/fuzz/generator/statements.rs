@@ -112,6 +112,12 @@ const BRANCHES: &[&str] = &[
     "{ int `v = $I % 9; if (`v > -3 && @I != 2 && `v <= 4) {\n$b} }\n",
     "{ int `v = ($I & 3) - ($r ? 2 : 0); if (`v < 0 || `v > 2 + round / 64) sum += $I; }\n",
     "{ int `v = $r ? $I : $I & 3; if (`v < 0 || `v >= @A.length) sum++; else #T = @A[`v]; }\n",
+    "if (@I < round) #T = @A[0]; else if (@I > round) #T = @A[1]; else sum++;\n",
+    "{ int `v = round % 7 - 3; if (`v < 0) #T = @T; else if (`v != 0) #T = $T; else {\n$b} }\n",
+    "if ((round & 2) == 0) #N = @N.next == null ? @N : @N.next; else sum += @N.key;\n",
+    "if (($I + round & 1) == 0) #T = @T;\n",
+    "if (round % 3 == 0) { `T `v = @A[$i]; @A[$i] = @T; #T = `v; }\n",
+    "{ int `v = $r ? 4 * round : round & 7; sum += @A.length; if ((`v & 4) == 0) @A[`v++] = @A[`v / 2]; sum += `v; }\n",
     "if ($r) {\n$t}\n",
     "if ($r) {\n$t} else {\n$b}\n",
 ];
