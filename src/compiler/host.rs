@@ -32,6 +32,19 @@ pub enum Constant {
     Object(ObjectId),
 }
 
+impl Constant {
+    /// What a new field or element holds.
+    pub fn zero(kind: Kind) -> Constant {
+        match kind {
+            Kind::Long => Constant::Long(0),
+            Kind::Float => Constant::Float(0),
+            Kind::Double => Constant::Double(0),
+            Kind::Reference => Constant::Null,
+            _ => Constant::Int(0),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct ClassInfo {
     /// As in a class file: `java/lang/String`, `[I`; and `int` for a primitive type.
@@ -83,6 +96,8 @@ pub struct MethodInfo {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InlineHint {
     None,
+    /// Part of a framework, such as streams, that mostly folds away once all of it is inlined where it is set up.
+    Scaffolding,
     /// `@ForceInline`, and the code of lambda forms.
     Always,
     /// With the reason, in words.

@@ -10,7 +10,7 @@ use super::host::VmHost;
 use super::observer::{self, Statistics, Watcher};
 use super::options::Mode;
 use super::queue::Queue;
-use super::{jit, log, policy, recycler};
+use super::{jit, log, policy, recycler, sampling};
 use crate::compiler;
 use crate::compiler::code::{OsrEntry, Request, Tier};
 use crate::compiler::host::MethodId;
@@ -21,6 +21,8 @@ use crate::runtime::unloading::{Census, is_unloaded};
 use crate::runtime::{MethodRef, Root, Thread, threads};
 
 const MOST_THREADS: usize = 4;
+/// What has stopped this many entries of a method would stop the others too.
+const MOST_REFUSALS: usize = 4;
 const COMPILER_STACK: usize = 32 << 20;
 
 #[derive(Clone, Copy)]
@@ -57,6 +59,14 @@ pub struct History {
     is_pending: [bool; 3],
     pub invocations_seen: u32,
     pub osr_searches: u32,
+    /// How often one of its streams was found running.
+    pub samples: u32,
+}
+
+impl History {
+    fn refuses(&self, osr: Option<OsrEntry>) -> bool {
+        self.refused.contains(&osr) || self.refused.len() >= MOST_REFUSALS
+    }
 }
 
 #[derive(Default)]
@@ -78,6 +88,7 @@ struct State {
     /// The tasks, queued or running, whose output the user has asked for.
     watched: usize,
     statistics: Statistics,
+    sampling: sampling::Schedule,
 }
 
 impl State {
@@ -106,18 +117,24 @@ impl Broker {
         work(self.state.lock().history(method))
     }
 
-    /// Queues a compilation unless one is under way, and in batch mode waits for it.
-    pub fn request(&self, thread: &Thread, method: MethodRef, osr: Option<OsrEntry>, tier: Tier) {
+    /// Queues a compilation unless one is under way. It never blocks, and counts on a compiler thread being there.
+    pub fn offer(&self, method: MethodRef, osr: Option<OsrEntry>, tier: Tier) -> Task {
         let task = Task { id: 0, method, osr, tier, attempt: 0, events_known: 0 };
-        let (options, kind) = (&jit().options, task.kind());
         let mut state = self.state.lock();
         let history = state.history(method);
-        if !(history.is_pending[kind] || history.refused.contains(&osr) || task.is_needless()) {
+        if !(history.is_pending[task.kind()] || history.refuses(osr) || task.is_needless()) {
             let task = Task { attempt: history.compilations[tier as usize], ..task };
-            state.watched += usize::from(Watcher::is_wanted(options, method));
+            state.watched += usize::from(Watcher::is_wanted(&jit().options, method));
             state.enqueue(task);
             self.task_arrived.notify_one();
         }
+        task
+    }
+
+    /// Offers a compilation, sees to a thread for it, and in batch mode waits for it.
+    pub fn request(&self, thread: &Thread, method: MethodRef, osr: Option<OsrEntry>, tier: Tier) {
+        let kind = self.offer(method, osr, tier).kind();
+        let mut state = self.state.lock();
         let needs_thread = state.queue.len() > state.idle_threads && state.threads < thread_limit();
         state.threads += usize::from(needs_thread);
         drop(state);
@@ -141,21 +158,28 @@ impl Broker {
     fn work(&self, thread: &Thread) {
         recycler::start_recycling();
         loop {
-            let outcome = thread.blocking(|| self.perform(thread, self.next_task()));
-            jit().cache.sweep(thread, outcome == Err(Failure::NoRoom));
+            match thread.blocking(|| self.next_task().map(|task| self.perform(thread, task))) {
+                Some(outcome) => jit().cache.sweep(thread, outcome == Err(Failure::NoRoom)),
+                None => sampling::sample(thread),
+            }
         }
     }
 
-    fn next_task(&self) -> Task {
+    /// `None` if it is time for a sample.
+    fn next_task(&self) -> Option<Task> {
         let mut state = self.state.lock();
-        loop {
+        while !state.sampling.take_turn() {
             if let Some(task) = state.take_task() {
-                return task;
+                return Some(task);
             }
             state.idle_threads += 1;
-            self.task_arrived.wait(&mut state);
+            match state.sampling.due() {
+                Some(due) => _ = self.task_arrived.wait_until(&mut state, due),
+                None => self.task_arrived.wait(&mut state),
+            }
             state.idle_threads -= 1;
         }
+        None
     }
 
     fn perform(&self, thread: &Thread, task: Task) -> Outcome {
@@ -181,6 +205,9 @@ impl Broker {
         let mut state = self.state.lock();
         state.statistics.add(watcher, started.elapsed(), outcome.as_ref().ok().copied());
         state.watched -= usize::from(Watcher::is_wanted(options, task.method));
+        if task.tier == Tier::Optimizing && !is_batch() {
+            state.sampling.note_optimized(task.method);
+        }
         let history = state.history(task.method);
         history.compilations[task.tier as usize] += 1;
         history.is_pending[task.kind()] = false;

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 
 use super::options::Options;
 use super::stress::Stress;
-use super::{boxes, hierarchy, jit, layout, profiles};
+use super::{boxes, hierarchy, jit, layout, profiles, sampling};
 use crate::classfile::bytecode::{Bci, InvokeKind};
 use crate::classfile::flow::{self, SlotKind};
 use crate::classfile::{Access, Kind};
@@ -116,6 +116,7 @@ impl<'a> VmHost<'a> {
             _ if !method.holder().is_trusted() && !method.holder().is_linked() => InlineHint::Never("not linked"),
             _ if !Translation::is_within_limits(method) => InlineHint::Never("its operand stack is too large"),
             hints if hints.intersects(Hints::FORCE_INLINE | Hints::LAMBDA_FORM) => InlineHint::Always,
+            _ if sampling::is_part_of_streams(method) => InlineHint::Scaffolding,
             _ => InlineHint::None,
         }
     }
@@ -132,7 +133,8 @@ fn call_info(method: MethodRef, dispatch: runtime::Dispatch, named_class: ClassR
 
 /// Whether a final field keeps its value, in this object or as a static.
 fn is_constant(field: &Field, object: Ref) -> bool {
-    const TRUSTED: [&[u8]; 3] = [b"java/lang", b"java/lang/invoke", b"java/util/concurrent/atomic"];
+    const TRUSTED: [&[u8]; 5] =
+        [b"java/lang", b"java/lang/invoke", b"java/util", b"java/util/stream", b"java/util/concurrent/atomic"];
     let holder = field.holder();
     match (holder.name, field.name) {
         _ if !field.access.contains(Access::FINAL) => false,
@@ -142,7 +144,6 @@ fn is_constant(field: &Field, object: Ref) -> bool {
             CONSTANT_CALL_SITE.is_instance(object) && !field.load(object).to::<Ref>().is_null()
         }
         _ if field.is_static() => holder.is_initialized(),
-        (b"java/util/Optional", _) => true,
         _ => field.is_trusted_final() || holder.is_trusted() && TRUSTED.contains(&holder.package()),
     }
 }

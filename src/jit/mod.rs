@@ -23,6 +23,7 @@ mod policy;
 mod profiles;
 mod queue;
 mod recycler;
+mod sampling;
 mod stress;
 mod stubs;
 mod unwind;

@@ -15,6 +15,8 @@ const ECONOMY_THRESHOLD: u32 = 200;
 /// The invocations that make a method hot, if it waits for that in economy code and if it waits in the interpreter.
 const TIERED_THRESHOLD: u32 = 5000;
 const THRESHOLD: u32 = 1500;
+/// The samples that make a method hot. Together they stand for about as much time as its compilation takes.
+const HOT_SAMPLES: u32 = 4;
 /// How many iterations of a loop weigh as much as an invocation.
 const ITERATIONS_PER_INVOCATION: u32 = 10;
 /// How many invocations, or iterations, pass between two looks at a method.
@@ -97,6 +99,20 @@ fn leave_interpreter(jit: &Jit, thread: &Thread, method: MethodRef) {
         // Without a branch or a call, there is nothing more to learn.
         let has_sites = profile(method).sites(method.code).next().is_some();
         jit.broker.request(thread, method, None, if has_sites { Tier::Economy } else { Tier::Optimizing });
+    }
+}
+
+/// A stream that this method has started was found running. The world is stopped.
+pub fn was_sampled(method: MethodRef) {
+    let jit = super::jit();
+    let samples = jit.broker.with_history(method, |history| {
+        history.samples = history.samples % HOT_SAMPLES + 1;
+        history.samples
+    });
+    // A running call cannot move into the code, and much of what has been called only once never will be again.
+    let is_called_again = method.translation.get().is_some_and(|it| it.profile.invocations.get() > 1);
+    if samples == HOT_SAMPLES && is_called_again && jit.may_compile(method) {
+        jit.broker.offer(method, None, Tier::Optimizing);
     }
 }
 

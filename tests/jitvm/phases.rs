@@ -146,6 +146,12 @@ fn an_optional_that_meets_the_empty_one_is_not_made() {
 }
 
 #[test]
+fn a_stream_becomes_a_loop() {
+    assert_eq!(counts("Streams", "= New").map(|count| count > 0), [false, true]);
+    assert_eq!(counts("Streams", "Call").map(|count| count > 0), [false, true]);
+}
+
+#[test]
 fn folding() {
     check_snapshot("Folding", &[]);
 }

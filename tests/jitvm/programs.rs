@@ -50,6 +50,7 @@ suite! { core:
     constant_divisors
     fields_in_loops
     float_specials
+    folded_streams
     fresh_objects
     inlined_exceptions
     instruction_forms

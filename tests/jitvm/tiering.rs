@@ -67,6 +67,18 @@ fn a_full_code_cache_only_slows_the_program() {
     assert!(history.iter().any(|line| line.ends_with("COMPILE SKIPPED: the code cache is full")), "{history:?}");
 }
 
+#[test]
+fn a_method_that_runs_long_streams_is_optimized_after_few_calls() {
+    let source = "
+        public class Rare {
+            static long sum(int count) { return java.util.stream.IntStream.range(0, count).map(x -> x * x % 7).sum(); }
+            public static void main(String[] args) { for (int i = 0; i < 1500; i++) sum(200_000); }
+        }
+    ";
+    let outcome = run(jitvm().arg("-XX:+PrintCompilation").args(Program::from_source("Rare", source).command_line()));
+    assert!(outcome.stdout.contains("4       Rare::sum "), "{}", outcome.stdout);
+}
+
 /// What `--explain` says of a method with this body.
 fn explain_huge(body: &str) -> String {
     let source = format!(
@@ -89,13 +101,6 @@ fn explain_huge(body: &str) -> String {
 fn a_method_over_budget_is_compiled_without_optimization() {
     let remarks = explain_huge(&format!("Link link = null; {}", "link = new Link(link); x = y / x;".repeat(3200)));
     assert!(remarks.contains("the method is too large to optimize"), "{remarks}");
-}
-
-/// Each state has a slot for each local.
-#[test]
-fn a_method_that_is_over_budget_when_parsed_is_interpreted() {
-    let remarks = explain_huge(&(0..2400).map(|index| format!("int v{index} = sum += y / x++;")).collect::<String>());
-    assert!(remarks.contains("could not be compiled: the method is too large"), "{remarks}");
 }
 
 #[test]

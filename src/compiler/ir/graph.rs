@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::panic::resume_unwind;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{FieldId, InliningDecision, IntegerStamp, ObjectStamp, Op, Position, Scope, Stamp};
+use super::{Access, Alias, FieldId, InliningDecision, IntegerStamp, ObjectStamp, Op, Position, Scope, Stamp};
 use crate::classfile::Kind;
 use crate::compiler::code::{Assumption, Request};
 use crate::compiler::host::{ClassId, Constant, Dispatch, FieldInfo, Host, MethodId, ObjectId};
@@ -91,6 +92,7 @@ pub struct Graph<'h> {
     stamps: Vec<Stamp>,
     fields: Vec<FieldInfo>,
     field_ids: FxHashMap<(ClassId, u32, bool), FieldId>,
+    layouts: FxHashMap<ClassId, Option<Rc<[Access]>>>,
     /// The constant arrays with `@Stable` elements, and how many dimensions have them.
     pub(super) stable_arrays: FxHashMap<ObjectId, u8>,
     /// Entries go stale when their node changes, so a hit is checked.
@@ -142,6 +144,7 @@ impl<'h> Graph<'h> {
             stamps: Vec::with_capacity(USUAL_SIZE),
             fields: Vec::new(),
             field_ids: FxHashMap::default(),
+            layouts: FxHashMap::default(),
             stable_arrays: FxHashMap::default(),
             numbering: FxHashMap::with_capacity_and_hasher(USUAL_SIZE / 4, Default::default()),
             touched: Vec::with_capacity(USUAL_SIZE),
@@ -244,6 +247,18 @@ impl<'h> Graph<'h> {
             self.fields.push(field.clone());
             FieldId(self.fields.len() as u32 - 1)
         })
+    }
+
+    /// The fields of an instance, unless the VM has a part in it.
+    pub fn field_accesses(&mut self, class: ClassId) -> Option<Rc<[Access]>> {
+        if !self.layouts.contains_key(&class) {
+            let fields = self.host.class(class).is_plain.then(|| self.host.instance_fields(class));
+            let mut access =
+                |field: &FieldInfo| Access::at(field.kind, field.offset as i32, Alias::Field(self.field_id(field)));
+            let accesses = fields.map(|fields| fields.iter().map(&mut access).collect());
+            self.layouts.insert(class, accesses);
+        }
+        self.layouts[&class].clone()
     }
 
     pub fn assume(&mut self, assumption: Assumption) {

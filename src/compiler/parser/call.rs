@@ -72,7 +72,7 @@ pub fn bind(graph: &mut Graph, call: &mut CallSite, receiver: &mut NodeId) -> bo
 /// Why a method cannot be inlined at [`Graph::origin`], whatever the benefit.
 pub fn inlining_obstacle(graph: &Graph, callee: &Method) -> Option<&'static str> {
     let callers = || graph.call_chain(graph.origin).map(|position| graph.method_at(position));
-    let is_forced = callee.info.inlining == InlineHint::Always;
+    let is_forced = matches!(callee.info.inlining, InlineHint::Always | InlineHint::Scaffolding);
     let most_recursion = if graph.bytecode_size < SMALL_COMPILATION { MOST_SMALL_RECURSION } else { MOST_RECURSION };
     Some(match callee.info.inlining {
         InlineHint::Never(reason) => reason,

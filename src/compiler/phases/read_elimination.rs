@@ -6,10 +6,13 @@
 use smallvec::SmallVec;
 
 use crate::classfile::Kind;
+use crate::compiler::host::{ClassId, Constant};
 use crate::compiler::ir::{Access, Alias, BlockId, Builder, Cfg, Graph, NodeId, Op};
 
 /// Bounds the work for each node. The oldest entry makes room.
 const MOST_ENTRIES: usize = 48;
+/// Enough for the stages of a stream.
+const MOST_THOROUGH_ENTRIES: usize = 200;
 
 /// A place in memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,6 +23,12 @@ struct Cell {
     index: NodeId,
     scale: u8,
     offset: i32,
+}
+
+impl Cell {
+    fn new(Access { alias, kind, scale, offset, .. }: Access, base: NodeId, index: NodeId) -> Cell {
+        Cell { alias, kind, base, index, scale, offset }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -33,6 +42,17 @@ struct Entry {
 type Memory = Vec<Entry>;
 
 pub fn run(graph: &mut Graph) {
+    eliminate(graph, false);
+}
+
+/// For when escape analysis comes too late: also knows the fields that a new object starts with. Answers whether a load
+/// was replaced.
+pub fn run_thoroughly(graph: &mut Graph) -> bool {
+    eliminate(graph, true)
+}
+
+fn eliminate(graph: &mut Graph, is_thorough: bool) -> bool {
+    let (most_entries, mut has_replaced) = (if is_thorough { MOST_THOROUGH_ENTRIES } else { MOST_ENTRIES }, false);
     let cfg = Cfg::new(graph);
     let loop_kills = kills_by_loop(graph, &cfg);
     let mut exits: Vec<Memory> = Vec::with_capacity(cfg.blocks.len());
@@ -49,10 +69,15 @@ pub fn run(graph: &mut Graph) {
         let mut next = Some(begin);
         while let Some(node) = next {
             next = (node != cfg[block].end).then(|| graph.next(node));
-            visit(graph, &mut memory, node);
+            match graph.op(node) {
+                Op::NewInstance { class, .. } if is_thorough => add_default_values(graph, &mut memory, node, class),
+                _ => has_replaced |= visit(graph, &mut memory, node),
+            }
+            memory.drain(..memory.len().saturating_sub(most_entries));
         }
         exits.push(memory);
     }
+    has_replaced
 }
 
 /// For each loop, the alias classes that it may write.
@@ -77,25 +102,34 @@ fn kill(memory: &mut Memory, alias: Alias) {
 fn merge(graph: &mut Graph, merge: NodeId, predecessors: &[BlockId], exits: &[Memory]) -> Memory {
     graph.origin = graph.position(merge);
     let mut build = Builder { graph, control: merge };
-    let common = |entry: &Entry| {
-        let find = |from: &BlockId| exits[from.index()].iter().find(|other| other.cell == entry.cell);
+    let common = |(place, entry): (usize, &Entry)| {
+        let find = |from: &BlockId| {
+            let others = &exits[from.index()];
+            others.get(place).into_iter().chain(others).find(|other| other.cell == entry.cell)
+        };
         let entries: SmallVec<&Entry, 4> = predecessors.iter().map(find).collect::<Option<_>>()?;
         let value = build.phi(merge, entries.iter().map(|entry| entry.value));
         Some(Entry { value, survives_calls: entries.iter().all(|entry| entry.survives_calls), ..*entry })
     };
-    exits[predecessors[0].index()].iter().filter_map(common).collect()
+    exits[predecessors[0].index()].iter().enumerate().filter_map(common).collect()
 }
 
-fn visit(graph: &mut Graph, memory: &mut Memory, node: NodeId) {
-    let cell = |access: Access| {
-        let (base, index) = (graph.unrefined(graph.input(node, 0)), graph.input(node, 1));
-        Cell { alias: access.alias, kind: access.kind, base, index, scale: access.scale, offset: access.offset }
-    };
+fn add_default_values(graph: &mut Graph, memory: &mut Memory, object: NodeId, class: ClassId) {
+    for access in graph.field_accesses(class).unwrap_or_default().iter() {
+        let value = graph.constant(Constant::zero(access.kind));
+        memory.push(Entry { cell: Cell::new(*access, object, NodeId::NONE), value, survives_calls: false });
+    }
+}
+
+/// Answers whether the node was a load and is gone.
+fn visit(graph: &mut Graph, memory: &mut Memory, node: NodeId) -> bool {
+    let cell = |access| Cell::new(access, graph.unrefined(graph.input(node, 0)), graph.input(node, 1));
     let entry = match graph.op(node) {
         Op::Load(access) if !access.is_ordered && access.alias.names_places() => {
             let cell = cell(access);
             if let Some(known) = memory.iter().find(|entry| entry.cell == cell) {
-                return graph.remove_fixed(node, known.value);
+                graph.remove_fixed(node, known.value);
+                return true;
             }
             Entry { cell, value: node, survives_calls: false }
         }
@@ -106,12 +140,13 @@ fn visit(graph: &mut Graph, memory: &mut Memory, node: NodeId) {
             let value = graph.narrow(graph.input(node, 3), access.kind);
             Entry { cell, value, survives_calls: is_set_for_good(graph, cell, value) }
         }
-        op => return op.kills().into_iter().for_each(|alias| kill(memory, alias)),
+        op => {
+            op.kills().into_iter().for_each(|alias| kill(memory, alias));
+            return false;
+        }
     };
-    if memory.len() == MOST_ENTRIES {
-        memory.remove(0);
-    }
     memory.push(entry);
+    false
 }
 
 fn may_overlap(graph: &Graph, a: Cell, b: Cell) -> bool {

@@ -8,7 +8,7 @@ use super::{Analysis, Edit};
 use crate::classfile::Kind;
 use crate::compiler::abi::ARRAY_BASE_OFFSET;
 use crate::compiler::host::{ClassId, Constant};
-use crate::compiler::ir::{Access, Alias, Finding, NodeId, ObjectStamp, Op, Stamp};
+use crate::compiler::ir::{Access, Finding, NodeId, ObjectStamp, Op, Stamp};
 
 /// Each field takes a value in every state that describes the object, so large ones stay in memory.
 const MOST_FIELDS: usize = 32;
@@ -139,7 +139,9 @@ impl Analysis<'_, '_> {
         let shape = self.shapes[&key].clone()?;
         let fields = match shape.is_box {
             true => [self.value(heap, self.graph.input(node, 0))].into(),
-            false => shape.fields.iter().map(|field| Value::Node(self.graph.constant(zero(field.kind)))).collect(),
+            false => {
+                shape.fields.iter().map(|field| Value::Node(self.graph.constant(Constant::zero(field.kind)))).collect()
+            }
         };
         let frequency = self.cfg.block_of(node).map_or(0.0, |block| self.cfg[block].frequency);
         self.note(node, Finding::Tracked { class, frequency });
@@ -149,7 +151,6 @@ impl Analysis<'_, '_> {
     }
 
     fn describe(&mut self, allocation: Op, class: ClassId, array_length: Option<u32>) -> Option<Shape> {
-        let host = self.graph.host;
         let fields: Vec<Access> = match (allocation, array_length) {
             (Op::NewArray(kind), Some(length)) => {
                 let element = |index| {
@@ -157,15 +158,7 @@ impl Analysis<'_, '_> {
                 };
                 (0..length as i32).map(element).collect()
             }
-            _ => {
-                let fields = host.class(class).is_plain.then(|| host.instance_fields(class))?;
-                let access = |field| (self.graph.field_id(field), field);
-                fields
-                    .iter()
-                    .map(access)
-                    .map(|(id, field)| Access::at(field.kind, field.offset as i32, Alias::Field(id)))
-                    .collect()
-            }
+            _ => self.graph.field_accesses(class)?.to_vec(),
         };
         (fields.len() <= MOST_FIELDS).then_some(Shape {
             class,
@@ -206,7 +199,7 @@ impl Analysis<'_, '_> {
         heap.0.insert(object, State::Materialized(new));
         for (&access, &value) in shape.fields.iter().zip(fields.iter()) {
             let value = self.materialize_held(heap, value, before, true);
-            if self.graph.as_constant(value) != Some(zero(access.kind)) {
+            if self.graph.as_constant(value) != Some(Constant::zero(access.kind)) {
                 self.insert(Op::Store(access), &[new, NodeId::NONE, NodeId::NONE, value], Stamp::Void, origin, before);
             }
         }
@@ -218,15 +211,5 @@ impl Analysis<'_, '_> {
         let node = self.graph.add(op, inputs, stamp);
         self.edits.push(Edit::Insert { node, before });
         node
-    }
-}
-
-fn zero(kind: Kind) -> Constant {
-    match kind {
-        Kind::Long => Constant::Long(0),
-        Kind::Float => Constant::Float(0),
-        Kind::Double => Constant::Double(0),
-        Kind::Reference => Constant::Null,
-        _ => Constant::Int(0),
     }
 }

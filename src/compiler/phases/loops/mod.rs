@@ -162,10 +162,14 @@ impl<'c> LoopView<'c> {
 
     /// The state from which the interpreter can start the loop over, if there is one at its entry.
     fn entry_state(&self, graph: &Graph) -> Option<NodeId> {
+        graph.state(self.entry_with_state(graph)?)
+    }
+
+    fn entry_with_state(&self, graph: &Graph) -> Option<NodeId> {
         let mut before = std::iter::successors(Some(self.entry(graph)), |&node| {
             (!graph.op(node).begins_block()).then(|| graph.predecessor(node))
         });
-        graph.state(before.find(|&node| graph.op(node) == Op::LoopEntry)?)
+        before.find(|&node| graph.op(node) == Op::LoopEntry)
     }
 }
 

@@ -104,6 +104,7 @@ const INT: &[&str] = &[
     "($S >>> $s)",
     "($B & 255)",
     "$N.key",
+    "java.util.stream.IntStream.of($I, $I, $I).filter(`v -> `v % 3 != 0).map(`v -> `v * $k).sum()",
     "atomic.getAndAdd($I)",
     "atomic.getAndSet($I)",
     "$H.size",
