@@ -7,7 +7,7 @@ use crate::classfile::{Access, Kind};
 use crate::heap::Ref;
 use crate::runtime::exceptions::INSTANTIATION_ERROR;
 use crate::runtime::resolve::{self, Call};
-use crate::runtime::{Arena, ClassRef, Dispatch, Field, Result, Thread, arena};
+use crate::runtime::{Arena, ClassRef, Dispatch, Field, Result, Thread, arena, services};
 
 /// Answers with the operation to run now. The instruction stays unresolved while a class that it needs is still being
 /// initialized, since other threads must wait for that.
@@ -18,6 +18,7 @@ pub(super) fn quicken(thread: &Thread, frame: Frame, code: &Code) -> Result<Op> 
     let (instruction, _) = bytecode::decode(method.code, bci).expect("the code has been checked");
     let class = |index| resolve::class(thread, from, index);
     let field = |index, is_static, is_store| resolve::field(thread, method, index, is_static, is_store);
+    let mut read = None;
     let (op, operand, needed): (Op, u32, Option<ClassRef>) = match instruction {
         Instruction::LoadConstant { index, .. } => {
             let value = resolve::constant(thread, from, index)?;
@@ -27,9 +28,9 @@ pub(super) fn quicken(thread: &Thread, frame: Frame, code: &Code) -> Result<Op> 
                 None => (Op::Const, value.to(), None),
             }
         }
-        Instruction::GetStatic(index) => access_static(field(index, true, false)?, false),
+        Instruction::GetStatic(index) => access_static(read.insert(field(index, true, false)?), false),
         Instruction::PutStatic(index) => access_static(field(index, true, true)?, true),
-        Instruction::GetField(index) => get(field(index, false, false)?),
+        Instruction::GetField(index) => get(read.insert(field(index, false, false)?)),
         Instruction::PutField(index) => put(field(index, false, true)?),
         Instruction::Invoke(kind, index) => {
             invoke(Arena::of(from), resolve::call(thread, method, bci, kind, index)?, kind)
@@ -52,7 +53,11 @@ pub(super) fn quicken(thread: &Thread, frame: Frame, code: &Code) -> Result<Op> 
     };
     needed.map_or(Ok(()), |class| class.initialize(thread))?;
     code.set_d(operand);
-    if needed.is_none_or(|class| class.is_initialized()) {
+    let is_watched = services::watcher().is_some_and(|watcher| {
+        read.is_some_and(|field| watcher.notices_read(thread, field))
+            || needed.is_some_and(|class| watcher.may_forget(class))
+    });
+    if !is_watched && needed.is_none_or(|class| class.is_initialized()) {
         code.set_op(op);
     }
     Ok(op)

@@ -53,6 +53,8 @@ pub fn boot(thread: &Thread) -> Result<()> {
     PHASE_1.call(thread, &[])?;
     // Newer JDKs reflect through method handles, once this has told them that they may.
     HANDLE_NATIVES.initialized(thread)?;
+    // It reads its properties, which `java` does before `main` too.
+    known::METHOD_HANDLE.initialized(thread)?;
     exceptions::prepare_errors(thread)?;
     dispatcher::adopt(new_daemon(thread, system_group.get(), "Signal Dispatcher")?);
     let (uses_stderr, prints_trace) = (false, false);

@@ -80,7 +80,7 @@ fn main_thread(thread: &'static Thread, start: snapshot::Start) {
     dispatcher::stop_deferring();
     crate::runtime::unloading::enable();
     (current().hooks.before_main)();
-    let outcome = main_class::run(thread, &current().hooks, start);
+    let outcome = main_class::run(thread, &current().hooks);
     let status = outcome.is_err().into();
     threads::finish(thread, outcome);
     thread.ignoring(shut_down(thread));

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use super::boot::describe_exception;
 use super::launcher::{self, Hooks, options, refuse};
 use super::options::Main;
-use super::{queries, snapshot};
+use super::queries;
 use crate::classfile::{Access, Kind};
 use crate::heap::Ref;
 use crate::runtime::exceptions::*;
@@ -29,7 +29,7 @@ const FROM_JAR: i32 = 2;
 const FROM_MODULE: i32 = 3;
 
 /// Fails with the exception that the program leaves uncaught. If it cannot be started, the process ends.
-pub fn run(thread: &Thread, hooks: &Hooks, start: snapshot::Start) -> Result<()> {
+pub fn run(thread: &Thread, hooks: &Hooks) -> Result<()> {
     queries::answer(thread)?;
     let (class, source) = match &options().main {
         Some(Main::Class(name)) => (load(thread, name).unwrap_or_else(|_| explain_load_failure(thread, name)), None),
@@ -41,7 +41,6 @@ pub fn run(thread: &Thread, hooks: &Hooks, start: snapshot::Start) -> Result<()>
     if let Some(other_work) = hooks.instead_of_main {
         launcher::exit((!other_work(thread, class)).into());
     }
-    snapshot::check_main_class(class, start);
     let main = main_method(class);
     if options().is_dry_run {
         return Ok(());

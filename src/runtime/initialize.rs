@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 use super::exceptions::*;
 use super::failure::Symbol;
 use super::known::{self, KnownField, KnownMethod};
-use super::{Arena, Class, Thread, constraints, resolve, strings};
+use super::{Arena, Class, Field, Thread, constraints, resolve, strings};
+use crate::classfile::{Access, Kind};
 use crate::heap::Ref;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,9 +90,15 @@ impl Class {
             return work();
         }
         let outcome = work();
+        self.forget_initialization();
+        outcome
+    }
+
+    /// Leaves the class to be initialized by its next use. No other thread may be running, and no code may have been
+    /// quickened or compiled on the assumption that it is initialized.
+    pub fn forget_initialization(&self) {
         self.initializer.store(0, Relaxed);
         self.state.store(State::Linked as u8, Release);
-        outcome
     }
 
     fn initialize_slowly(&'static self, thread: &Thread) -> Result<()> {
@@ -140,7 +147,21 @@ impl Class {
 
     fn run_initializer(&self, thread: &Thread) -> Result<()> {
         let Some(initializer) = self.declared_method(b"<clinit>", b"()V") else { return Ok(()) };
-        match thread.call(initializer, &[]).inspect_err(|_| self.record_failure(thread)) {
+        // A final field that has an object already has kept it from before a snapshot, and is to keep it still.
+        let is_final =
+            |field: &&Field| field.kind == Kind::Reference && field.access.contains(Access::STATIC | Access::FINAL);
+        let finals = self
+            .fields
+            .iter()
+            .filter(|_| self.is_trusted())
+            .filter(is_final)
+            .filter(|field| field.constant_value.is_none());
+        let kept =
+            finals.filter_map(|field| Some((field, thread.handle(field.load(Ref::NULL).to::<Ref>().non_null()?))));
+        let kept: Vec<_> = kept.collect();
+        let outcome = thread.call(initializer, &[]);
+        kept.into_iter().rev().for_each(|(field, object)| field.store(Ref::NULL, object.get().into()));
+        match outcome.inspect_err(|_| self.record_failure(thread)) {
             Ok(_) => Ok(()),
             Err(thrown) if thread.is_throwing(&ERROR) => Err(thrown),
             Err(_) => {

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use super::resolve::CallLink;
 use super::stack::{Exit, JavaFrame};
 use super::unloading::Census;
-use super::{Arguments, ClassRef, MethodRef, Result, Slot, Thread};
+use super::{Arguments, ClassRef, Field, MethodRef, Result, Slot, Thread};
 use crate::classfile::bytecode::Bci;
 use crate::heap::{Ref, Report};
 
@@ -76,6 +76,14 @@ pub trait Tiering: Sync {
     fn visit_references(&self, exit: &Exit, visit: &mut dyn FnMut(&mut Ref));
 }
 
+/// What follows the interpreter while a snapshot is made. Where it answers yes, the instruction is not quickened.
+pub trait Watcher: Sync {
+    /// The field is about to be read. Does not collect.
+    fn notices_read(&self, thread: &Thread, field: &'static Field) -> bool;
+    /// Whether the class may become uninitialized again.
+    fn may_forget(&self, class: ClassRef) -> bool;
+}
+
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Stubs {
@@ -89,6 +97,7 @@ pub struct Stubs {
 
 static LIBRARY: OnceLock<&'static dyn Library> = OnceLock::new();
 static TIERING: OnceLock<&'static dyn Tiering> = OnceLock::new();
+static WATCHER: OnceLock<&'static dyn Watcher> = OnceLock::new();
 
 pub fn set_library(library: &'static dyn Library) {
     LIBRARY.get_or_init(|| library);
@@ -97,6 +106,14 @@ pub fn set_library(library: &'static dyn Library) {
 /// Called before any thread is attached. Without it, everything is interpreted.
 pub fn set_tiering(tiering: &'static dyn Tiering) {
     TIERING.get_or_init(|| tiering);
+}
+
+pub fn set_watcher(watcher: &'static dyn Watcher) {
+    WATCHER.get_or_init(|| watcher);
+}
+
+pub fn watcher() -> Option<&'static dyn Watcher> {
+    WATCHER.get().copied()
 }
 
 pub fn library() -> &'static dyn Library {

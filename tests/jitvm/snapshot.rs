@@ -39,6 +39,17 @@ fn a_new_process_runs_programs_from_a_saved_vm() {
 }
 
 #[test]
+fn what_a_program_sets_reaches_the_jdk() {
+    let scratch = tempfile::tempdir().unwrap();
+    let option = format!("--snapshot={}", save(scratch.path()).display());
+    check(&Program::named("tests/programs/runtime", "LateProperties"), &[&option]);
+    let from_source = |option: &str| run(jitvm().args([option, "tests/programs/runtime/LateProperties.java"])).stdout;
+    let seen = from_source(&option);
+    assert!(seen.contains("XTS"), "{seen}");
+    assert_eq!(seen, from_source("-Xshare:off"));
+}
+
+#[test]
 fn a_wrong_or_damaged_snapshot_is_refused() {
     let scratch = tempfile::tempdir().unwrap();
     let file = save(scratch.path());

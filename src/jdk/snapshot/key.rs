@@ -30,17 +30,21 @@ const FREE_PREFIXES: &[&str] = &[
     "java.awt.",
     "java.io.tmpdir",
     "java.library.path",
+    "java.locale.providers",
     "java.naming.",
     "java.net.preferIP",
     "java.rmi.",
     "java.security.egd",
     "java.util.Arrays.useLegacyMergeSort",
     "java.util.concurrent.ForkJoinPool.",
+    "java.util.currency.data",
     "java.util.logging.",
     "java.util.prefs.",
     "javax.",
     "jdk.httpclient.",
     "jdk.tls.",
+    "jdk.util.jar.",
+    "jdk.util.zip.",
     "jdk.virtualThreadScheduler.",
     "jdk.xml.",
     "sun.java2d.",
@@ -53,7 +57,6 @@ const FREE_PREFIXES: &[&str] = &[
 /// values, so no name may stand for a secret. Module options end in a number, which is left out here.
 const KEYED: &[&str] = &[
     "file.encoding",
-    "java.locale.providers",
     "jdk.module.addexports.",
     "jdk.module.addmods.",
     "jdk.module.addopens.",
@@ -113,7 +116,7 @@ impl Key {
     }
 }
 
-pub fn may_have_been_read(property: &str) -> bool {
+fn may_have_been_read(property: &str) -> bool {
     has_prefix(property, JDK_PREFIXES) && !has_prefix(property, FREE_PREFIXES)
 }
 

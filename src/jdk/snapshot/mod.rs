@@ -7,11 +7,11 @@ mod cache;
 mod checksum;
 mod file;
 mod key;
-mod late_properties;
 mod private_file;
 mod process;
 mod receipt;
 mod script;
+mod settings;
 mod warm_up;
 
 use std::fs::File;
@@ -23,7 +23,7 @@ use key::Key;
 
 use super::boot::{self, describe_exception};
 use super::launcher::{jdk, options, refuse};
-use crate::runtime::{self, ClassRef, Result, Thread, arena, memory};
+use crate::runtime::{self, Result, Thread, arena, memory};
 
 const SAVE_AGAIN: &str = "Save it again with --save-snapshot, or run without --snapshot.";
 
@@ -67,6 +67,9 @@ fn open_given(path: &Path, max_heap: usize) -> Snapshot {
 
 /// Brings the JDK to where it can load the main class, and saves it on the way if that was asked for.
 pub fn start_jdk(thread: &Thread, start: Start) -> Result<()> {
+    if options().save_snapshot.is_some() {
+        settings::watch();
+    }
     match start {
         Start::Boot => boot::boot(thread)?,
         Start::Resume => process::resume(thread)?,
@@ -81,13 +84,6 @@ pub fn start_jdk(thread: &Thread, start: Start) -> Result<()> {
         refuse(cause, "Check that its folder and the temporary folder exist and have room.");
     }
     process::resume(thread)
-}
-
-/// Does not return if the program must not run from the cache.
-pub fn check_main_class(class: ClassRef, start: Start) {
-    if matches!(start, Start::Resume) && options().snapshot.is_none() {
-        late_properties::restart_if_set_by(class);
-    }
 }
 
 pub use cache::fill as fill_cache;

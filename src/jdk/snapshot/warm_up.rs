@@ -4,18 +4,16 @@ use std::fs;
 
 use super::process::{self, is_initialized};
 use super::script::Script;
-use crate::heap::Ref;
+use super::settings;
 use crate::jdk::launcher::jdk;
 use crate::runtime::exceptions::*;
-use crate::runtime::known::{KnownClass, KnownField, KnownMethod};
+use crate::runtime::known::{KnownClass, KnownMethod};
 use crate::runtime::{Loader, Thread};
 
 crate::known_classes! {
     LIST = "java/util/List";
-    TIME_ZONE = "java/util/TimeZone";
 }
 
-static DEFAULT_ZONE: KnownField<Ref> = KnownField::new(&TIME_ZONE, "defaultTimeZone");
 static IS_EMPTY: KnownMethod = KnownMethod::new(&LIST, "isEmpty", "()Z");
 
 /// Each of these keeps something of its process: the environment, a seed, a path, a setting or a resource.
@@ -38,18 +36,19 @@ static PER_PROCESS: [KnownClass; 16] = [
     KnownClass::new("java/util/logging/LogManager"),
 ];
 
-/// The warm-up uses these without initializing them, since their static fields are right when they are zero, but are
-/// set from what a program may still change.
-const POSTPONED: [&str; 2] = [
-    // It asks the common pool for its size. Since JDK 25, initializing `BigDecimal` needs it.
-    "java/math/BigInteger$RecursiveOp",
-    // Programs set its property in `main`.
-    "java/util/Arrays$LegacyMergeSort",
-];
+/// The warm-up uses this class without initializing it, since its static field is right when it is zero. It asks the
+/// common pool for its size. Since JDK 25, initializing `BigDecimal` needs it.
+const POSTPONED: &[u8] = b"java/math/BigInteger$RecursiveOp";
 
 /// `class Sample {}`, without even a constructor.
 const SAMPLE_CLASS: &[u8] = b"\xca\xfe\xba\xbe\0\0\0\x3d\0\x05\x01\0\x06Sample\x07\0\x01\
                               \x01\0\x10java/lang/Object\x07\0\x03\0\x20\0\x02\0\x04\0\0\0\0\0\0\0\0";
+
+/// What this reads of the settings, `java` reads before `main`.
+const LOADING_MAIN_CLASS: &str = r#"
+path = jdk/internal/loader/URLClassPath.new(folder, false)
+jdk/internal/loader/ClassLoaders$AppClassLoader.new(java/lang/ClassLoader.getPlatformClassLoader(), path).loadClass("Sample")
+"#;
 
 pub fn run(thread: &Thread) -> Result<()> {
     let scratch = tempfile::tempdir().and_then(|folder| {
@@ -59,7 +58,13 @@ pub fn run(thread: &Thread) -> Result<()> {
     let scratch = scratch.or_else(|error| thread.throw(&INTERNAL_ERROR, error))?;
     let folder = scratch.path().to_string_lossy();
     process::set_class_path(thread, &folder)?;
-    postponing(thread, &POSTPONED, || Script::new(thread, "folder", &folder)?.run(include_str!("warm_up.txt")))?;
+    Script::new(thread, "folder", &folder)?.run(LOADING_MAIN_CLASS)?;
+    let calls = || Script::new(thread, "folder", &folder)?.run(include_str!("warm_up.txt"));
+    let rehearse = || settings::rehearse(thread, calls);
+    match Loader::boot().try_load(thread, POSTPONED)? {
+        Some(class) => class.postpone_initialization(thread, rehearse)?,
+        None => rehearse()?,
+    }
     check_independence(thread)?;
     // Every run starts with this.
     process::rewind(thread)?;
@@ -67,21 +72,9 @@ pub fn run(thread: &Thread) -> Result<()> {
     load_listed_classes(thread)
 }
 
-/// Not every release has each of the classes.
-fn postponing(thread: &Thread, classes: &[&str], work: impl FnOnce() -> Result<()>) -> Result<()> {
-    let [first, rest @ ..] = classes else { return work() };
-    match Loader::boot().try_load(thread, first.as_bytes())? {
-        Some(class) => class.postpone_initialization(thread, || postponing(thread, rest, work)),
-        None => postponing(thread, rest, work),
-    }
-}
-
 fn check_independence(thread: &Thread) -> Result<()> {
     if let Some(class) = PER_PROCESS.iter().find(|class| is_initialized(class)) {
         return thread.throw(&INTERNAL_ERROR, format_args!("the warm-up has initialized {}", class.name));
-    }
-    if is_initialized(&TIME_ZONE) && !DEFAULT_ZONE.get(Ref::NULL).is_null() {
-        return thread.throw(&INTERNAL_ERROR, "the warm-up has left a default time zone");
     }
     if !IS_EMPTY.call(thread, &[process::opened_class_path().into()])?.to::<bool>() {
         return thread.throw(&INTERNAL_ERROR, "the warm-up has searched the class path");
