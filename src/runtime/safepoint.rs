@@ -85,11 +85,6 @@ impl Thread {
         }
     }
 
-    /// Takes a lock whose holder may be waiting for the world to stop.
-    pub fn lock<'m, T>(&self, mutex: &'m Mutex<T>) -> MutexGuard<'m, T> {
-        mutex.try_lock().unwrap_or_else(|| self.blocking(|| mutex.lock()))
-    }
-
     /// Runs `work` on the list of all threads while all others are stopped. `work` must not stop or resume.
     pub fn stop_the_world<T>(&self, work: impl FnOnce(&[&'static Thread]) -> T) -> T {
         self.blocking(|| {

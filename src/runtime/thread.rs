@@ -147,7 +147,8 @@ impl Thread {
     pub(super) fn adopt_os_thread(&'static self, size: usize) {
         CURRENT.set(Some(self));
         self.activity.begin();
-        self.set_native_limit(stack_pointer() - size);
+        // A stopped thread could get its former limit back, from another that ends a safepoint.
+        self.running(|| self.set_native_limit(stack_pointer() - size));
     }
 
     pub(super) fn leave_os_thread() {
