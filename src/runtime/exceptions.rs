@@ -5,8 +5,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::known::{self, KnownClass, KnownField};
-use super::{Class, ClassRef, Loader, Root, Thread, mirror, stack, strings, text};
-use crate::classfile::bytecode::Bci;
+use super::{Class, ClassRef, Loader, Root, Thread, backtrace, mirror, strings, text};
 use crate::classfile::{Kind, descriptor};
 use crate::heap::Ref;
 
@@ -50,18 +49,11 @@ crate::known_classes! {
 
 pub static MESSAGE: KnownField<Ref> = KnownField::new(&known::THROWABLE, "detailMessage");
 pub static CAUSE: KnownField<Ref> = KnownField::new(&known::THROWABLE, "cause");
-/// An int array of methods and bytecode indices.
-static BACKTRACE: KnownField<Ref> = KnownField::new(&known::THROWABLE, "backtrace");
-static DEPTH: KnownField<i32> = KnownField::new(&known::THROWABLE, "depth");
-static STACK_TRACE: KnownField<Ref> = KnownField::new(&known::THROWABLE, "stackTrace");
 static MODULE_NAME: KnownField<Ref> = KnownField::new(&MODULE, "name");
 static LOADER_NAME: KnownField<Ref> = KnownField::new(&known::CLASS_LOADER, "nameAndId");
 
 /// A program that keeps its `OutOfMemoryError`s must not grow the heap through them, so only the first are made anew.
 const TRACED_MEMORY_ERRORS: u32 = 64;
-const MAX_TRACE_DEPTH: usize = 1024;
-/// Beside a bytecode index in a backtrace: the frame above has been left out.
-const CALLS_HIDDEN: u32 = 1 << Bci::BITS;
 
 /// Tells the user. Unlike `eprintln!`, it does not panic if standard error is closed or full.
 pub fn warn(message: std::fmt::Arguments) {
@@ -157,8 +149,7 @@ impl Thread {
             return self.raise(shared);
         }
         let error = bare_error(self, Class::of(shared), Some(message));
-        let trace = trace(self, error);
-        set_backtrace(error, self.allocate_without_collecting(int_array(), Some(trace.len())), &trace);
+        backtrace::record_without_collecting(self, error);
         self.raise(error)
     }
 }
@@ -180,68 +171,6 @@ fn bare_error(thread: &Thread, class: ClassRef, message: Option<&str>) -> Ref {
     let error = thread.allocate_without_collecting(class, None);
     MESSAGE.set(error, message.map_or(Ref::NULL, |message| strings::literal(thread, message.as_bytes())));
     error
-}
-
-fn int_array() -> ClassRef {
-    super::arrays::class_of(Kind::Int)
-}
-
-/// `Throwable.fillInStackTrace`.
-pub fn fill_in_stack_trace(thread: &Thread, throwable: Ref) -> Result<()> {
-    let trace = trace(thread, throwable);
-    let throwable = thread.handle(throwable);
-    let array = thread.new_array(int_array(), trace.len() as i32)?;
-    set_backtrace(throwable.get(), array, &trace);
-    Ok(())
-}
-
-/// The methods and bytecode indices of the stack, without the frames that are making `throwable`.
-fn trace(thread: &Thread, throwable: Ref) -> Vec<u32> {
-    let class = Class::of(throwable);
-    let (mut trace, mut is_making, mut flags) = (Vec::with_capacity(64), true, 0);
-    stack::find(thread, |frame| {
-        let method = frame.method;
-        is_making &= matches!(method.name, b"fillInStackTrace" | b"<init>") && class.is_subtype_of(method.holder());
-        match (is_making, method.is_hidden()) {
-            (true, _) => {}
-            (false, true) => flags = CALLS_HIDDEN,
-            (false, false) => trace.extend([method.id(), u32::from(frame.bci) | std::mem::take(&mut flags)]),
-        }
-        (trace.len() == 2 * MAX_TRACE_DEPTH).then_some(())
-    });
-    trace
-}
-
-fn set_backtrace(throwable: Ref, array: Ref, trace: &[u32]) {
-    array.elements().copy_from_slice(trace);
-    BACKTRACE.set(throwable, array);
-    DEPTH.set(throwable, (trace.len() / 2) as i32);
-    STACK_TRACE.set(throwable, Ref::NULL);
-}
-
-/// Gives a throwable the stack trace of another.
-pub(super) fn share_backtrace(original: Ref, throwable: Ref) {
-    BACKTRACE.set(throwable, BACKTRACE.get(original));
-    DEPTH.set(throwable, DEPTH.get(original));
-}
-
-/// The frames that `fill_in_stack_trace` recorded, the innermost first.
-pub fn backtrace(throwable: Ref) -> Vec<stack::JavaFrame> {
-    recorded_frames(BACKTRACE.get(throwable))
-}
-
-/// The same, given the value of `Throwable.backtrace`.
-pub fn recorded_frames(backtrace: Ref) -> Vec<stack::JavaFrame> {
-    let pairs = backtrace.non_null().map_or(&[][..], |array| array.elements::<u32>().as_chunks().0);
-    // SAFETY: `trace` wrote a method's address first in each pair.
-    let method_at = |address| unsafe { super::arena::at(address) };
-    pairs.iter().map(|&[method, bci]| stack::JavaFrame { method: method_at(method), bci: bci as Bci }).collect()
-}
-
-/// The frame in which a throwable was made, unless that is hidden.
-pub fn throwing_frame(throwable: Ref) -> Option<stack::JavaFrame> {
-    let position = *BACKTRACE.get(throwable).non_null()?.elements::<u32>().get(1)?;
-    (position & CALLS_HIDDEN == 0).then(|| backtrace(throwable)[0])
 }
 
 pub fn throw_null_pointer<T>(thread: &Thread) -> Result<T> {

@@ -180,7 +180,7 @@ impl Class {
         let message = format!("Exception {}{detail} [in thread \"{name}\"]", Class::of(exception.get()));
         let made = EXCEPTION_IN_INITIALIZER_ERROR.load(thread);
         if let Some(error) = thread.ignoring(made.and_then(|class| thread.new_exception(class, Some(&message)))) {
-            share_backtrace(exception.get(), error);
+            super::backtrace::share(exception.get(), error);
             self.failures.push((Symbol::Initialization, Arena::of(self).root(error)));
         }
         thread.raise(exception.get());

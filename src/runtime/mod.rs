@@ -9,6 +9,7 @@ pub mod access;
 pub mod arena;
 pub mod arrays;
 mod asynchronous;
+pub mod backtrace;
 pub mod census;
 mod class;
 pub mod cohort;

@@ -9,8 +9,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arena::{self, Arena, PERMANENT, UNLOADABLE};
+use super::backtrace;
 use super::cohort::{self, COHORTS, Cohort};
-use super::exceptions::{Result, backtrace};
+use super::exceptions::Result;
 use super::services::{library, tiering};
 use super::{Class, ClassRef, Root, Thread, constraints, known, loader, memory, mirror, polymorphic};
 use crate::heap::{ClassTracer, Collection, Ref};
@@ -112,7 +113,7 @@ impl ClassTracer for Census {
         reach(class.id());
         match object {
             _ if known::THROWABLE.is_instance(object) => {
-                backtrace(object).into_iter().for_each(|frame| reach(frame.method.id()));
+                backtrace::frames(object).into_iter().for_each(|frame| reach(frame.method.id()));
             }
             _ if known::CLASS_LOADER.is_instance(object) => reach(loader::VM_LOADER.get(object)),
             // Only the boot loader has the other two, and neither has a subclass.

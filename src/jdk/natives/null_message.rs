@@ -7,7 +7,8 @@ use super::binding::Table;
 use crate::classfile::bytecode::{self, Bci, Instruction, InvokeKind};
 use crate::classfile::{Kind, Member, attribute, descriptor, flow, names};
 use crate::heap::Ref;
-use crate::runtime::exceptions::{source_type, throwing_frame};
+use crate::runtime::backtrace::throwing_frame;
+use crate::runtime::exceptions::source_type;
 use crate::runtime::{MethodRef, Result, Thread, strings, text};
 
 pub static NATIVES: Table = crate::natives! {

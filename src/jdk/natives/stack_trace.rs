@@ -4,7 +4,7 @@ use super::binding::{NonNull, Table};
 use super::module;
 use crate::classfile::Access;
 use crate::heap::Ref;
-use crate::runtime::exceptions::{backtrace, fill_in_stack_trace, recorded_frames};
+use crate::runtime::backtrace::{self, recorded_frames};
 use crate::runtime::known::{self, KnownField};
 use crate::runtime::stack::JavaFrame;
 use crate::runtime::{Result, Thread, arrays, mirror, strings};
@@ -32,7 +32,7 @@ pub static NATIVES: Table = crate::natives! {
     }
     "java/lang/StackTraceElement" {
         "initStackTraceElements([Ljava/lang/StackTraceElement;Ljava/lang/Throwable;)V" =>
-            |thread: &Thread, elements, NonNull(throwable)| describe_all(thread, elements, backtrace(throwable)),
+            |thread: &Thread, elements, NonNull(throwable)| describe_all(thread, elements, backtrace::frames(throwable)),
         "initStackTraceElements" =>
             |thread: &Thread, elements, recorded: Ref| describe_all(thread, elements, recorded_frames(recorded)),
     }
@@ -40,7 +40,7 @@ pub static NATIVES: Table = crate::natives! {
 
 fn fill_in(thread: &Thread, throwable: Ref) -> Result<Ref> {
     let throwable = thread.handle(throwable);
-    fill_in_stack_trace(thread, throwable.get()).map(|()| throwable.get())
+    backtrace::record(thread, throwable.get()).map(|()| throwable.get())
 }
 
 fn describe_all(thread: &Thread, NonNull(elements): NonNull, frames: Vec<JavaFrame>) {
