@@ -80,6 +80,17 @@ fn threads_race_with_collection_deoptimization_and_unloading() {
 }
 
 #[test]
+fn another_thread_may_collect_while_classes_are_linked() {
+    let bystander = program("Bystander");
+    for name in ["Bootstraps", "Concatenations", "RecordMethods", "ReflectedMembers"] {
+        let guest = Program::named("tests/programs/linkage", name);
+        let class_path = std::env::join_paths([&bystander.classes, &guest.classes]).unwrap();
+        let outcome = run(jitvm().args(["--stress=gc", "-cp"]).arg(class_path).args([&bystander.name, &guest.name]));
+        assert_eq!(outcome.difference(&guest.expected()), None, "{name}: {}", outcome.stderr);
+    }
+}
+
+#[test]
 fn the_soak_finds_memory_flat_unless_classes_are_kept() {
     let soak = |options: &[&str], arguments: &[&str]| {
         run(jitvm().args(options).args(program("Soak").with_arguments(arguments).command_line()))

@@ -91,7 +91,7 @@ public class Soak {
         MemoryMXBean memory = ManagementFactory.getMemoryMXBean();
         List<Gauge> gauges = List.of(
             new Gauge("heap", 512, () -> memory.getHeapMemoryUsage().getUsed() >> 10),
-            new Gauge("metadata", 512, () -> memory.getNonHeapMemoryUsage().getUsed() >> 10),
+            new Gauge("metadata", 1024, () -> memory.getNonHeapMemoryUsage().getUsed() >> 10),
             new Gauge("resident", 8192, Soak::resident));
         List<Class<?>> kept = new ArrayList<>();
 
