@@ -2,7 +2,7 @@
 //!
 //! They are read off the graph just before it is lowered, so they describe what is really left.
 
-use super::dump::{class_name, method_name};
+use super::dump::{class_name, method_name, percent};
 use super::host::{ClassId, Dispatch, MethodId};
 use super::ir::{Access, Alias, Cfg, Finding, Graph, NodeId, Op, Position};
 use super::phases::loops::diagnosis;
@@ -116,12 +116,12 @@ impl Collector<'_, '_> {
     fn receivers(&self, position: Position) -> Option<String> {
         let mut profile = self.graph.host.profile(self.graph.method_at(position));
         let Some(SiteProfile::Types(types)) = profile.sites.remove(&position.bci) else { return None };
-        let share = |count: u32| 100.0 * f64::from(count) / types.total() as f64;
+        let share = |count: u32| percent(f64::from(count) / types.total() as f64);
         // A lambda's number tells it from the others, without its address.
         let name = |class| class_name(self.graph, class).split("+0x").next().unwrap_or_default().to_owned();
         let named = types.classes.iter().map(|&(class, count)| (name(class), count));
         let shares = named.chain((types.others > 0).then(|| ("others".into(), types.others)));
-        let shares: Vec<String> = shares.map(|(name, count)| format!("{name} {:.0}%", share(count))).collect();
+        let shares: Vec<String> = shares.map(|(name, count)| format!("{name} {}", share(count))).collect();
         (!shares.is_empty()).then(|| format!(" ({})", shares.join(", ")))
     }
 

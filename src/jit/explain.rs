@@ -11,7 +11,7 @@ use super::broker::Task;
 use super::host::method_of;
 use crate::classfile::bytecode::Bci;
 use crate::compiler::code::DeoptReason;
-use crate::compiler::dump::printable;
+use crate::compiler::dump::{printable, times};
 use crate::compiler::remarks::{Remark, Verdict};
 use crate::interpreter::profile::Event;
 use crate::runtime::{MethodRef, text};
@@ -62,8 +62,7 @@ impl Explanation {
             );
         }
         for (&(_, _, event), (positions, count)) in &records.failures {
-            let times = if *count == 1 { "once".into() } else { format!("{count} times") };
-            add(positions, "deoptimized", format!("{times}: {}", cause(event)));
+            add(positions, "deoptimized", format!("{}: {}", times(*count), cause(event)));
         }
         for &(method, count) in records.compilations.values().filter(|compiled| compiled.1 >= MANY_COMPILATIONS) {
             add(&[(method, 0)], "compiled", format!("{method}, {count} times in all"));

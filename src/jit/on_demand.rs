@@ -8,7 +8,6 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
-use super::observer::selected_methods;
 use super::{hierarchy, jit};
 use crate::classfile::bytecode::{self, Bci, Instruction};
 use crate::compiler::code::Tier;
@@ -29,7 +28,7 @@ pub fn compile_requested(thread: &Thread, main_class: ClassRef) -> bool {
         for name in named.map(Cow::Borrowed).chain(pattern.exact_class()) {
             thread.ignoring(main_class.loader.try_load(thread, &name));
         }
-        let methods: Vec<_> = selected_methods(pattern).into_iter().filter(|method| !method.code.is_empty()).collect();
+        let methods: Vec<_> = pattern.loaded_methods().into_iter().filter(|method| !method.code.is_empty()).collect();
         is_complete &= !methods.is_empty();
         methods.into_iter().for_each(|method| is_complete &= compile(thread, method));
     }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use cesu8::to_java_cesu8 as encode;
 
-use crate::runtime::MethodRef;
+use crate::runtime::{ClassRef, MethodRef, known};
 
 /// `java.lang.String::indexOf`, `java/lang/String.indexOf` or `java/lang/String,indexOf`, then
 /// optionally the start of a descriptor. `*` stands for any text in a name, and so does a name left out.
@@ -45,6 +45,22 @@ impl MethodPattern {
     pub fn selects(&self, method: MethodRef) -> bool {
         self.matches(method.holder().name, method.name, method.descriptor)
     }
+
+    /// The methods that it selects, among those of the classes that are loaded.
+    pub fn loaded_methods(&self) -> Vec<MethodRef> {
+        loaded_classes().iter().flat_map(|class| class.methods).filter(|method| self.selects(method)).collect()
+    }
+}
+
+/// Each class is found through its superclass, which for an interface is `Object`.
+pub(super) fn loaded_classes() -> Vec<ClassRef> {
+    let mut classes = Vec::from_iter(known::OBJECT.loaded());
+    let mut next = 0;
+    while let Some(&class) = classes.get(next) {
+        classes.extend(class.subtypes.iter().filter(|subtype| subtype.superclass == Some(class)));
+        next += 1;
+    }
+    classes
 }
 
 pub fn matches_wildcards(pattern: &[u8], name: &[u8]) -> bool {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::classfile::bytecode::{self, Bci, Instruction};
 use crate::classfile::{Constants, PoolEntry, attribute};
-use crate::compiler::dump::class_name;
+use crate::compiler::dump::{class_name, percent, shortened, times};
 use crate::compiler::host::MethodId;
 use crate::compiler::ir::Graph;
 use crate::compiler::profile::{MethodProfile, SiteProfile, TypeProfile};
@@ -101,10 +101,7 @@ fn entry(constants: Constants, index: u16) -> String {
         PoolEntry::Long(value) => format!("{value}L"),
         PoolEntry::Float(value) => format!("{value:?}f"),
         PoolEntry::Double(value) => format!("{value:?}"),
-        PoolEntry::String(content) => match utf8(content).char_indices().nth(LONGEST_STRING) {
-            Some((end, _)) => format!("\"{}\"…", &utf8(content)[..end]),
-            None => format!("\"{}\"", utf8(content)),
-        },
+        PoolEntry::String(content) => format!("\"{}\"", shortened(&utf8(content), LONGEST_STRING)),
         PoolEntry::Class(name) if utf8(name).starts_with('[') => utf8(name).into(),
         PoolEntry::Class(name) => utf8(name).rsplit('/').next().unwrap_or_default().into(),
         PoolEntry::MethodType(descriptor) => utf8(descriptor).into(),
@@ -129,11 +126,11 @@ impl Profile {
 }
 
 fn site_note(graph: &Graph, site: &SiteProfile) -> String {
-    let times = |count: u64| if count == 1 { "once".into() } else { format!("{count} times") };
     let shares = |parts: Vec<(String, u32)>| {
         let total: u64 = parts.iter().map(|part| u64::from(part.1)).sum();
         let seen = parts.iter().filter(|part| part.1 > 0);
-        let seen: Vec<_> = seen.map(|(name, count)| format!("{name} {}", percent((*count).into(), total))).collect();
+        let seen: Vec<_> =
+            seen.map(|(name, count)| format!("{name} {}", percent(f64::from(*count) / total as f64))).collect();
         if total == 0 { "never reached".into() } else { format!("{}: {}", times(total), seen.join(", ")) }
     };
     match site {
@@ -156,15 +153,6 @@ fn site_note(graph: &Graph, site: &SiteProfile) -> String {
     }
 }
 
-/// Only nothing is 0%, and only all is 100%: to the compiler that is the difference that counts.
-fn percent(part: u64, whole: u64) -> String {
-    match (200 * part + whole) / (2 * whole) {
-        0 if part > 0 => "<1%".into(),
-        100 if part < whole => ">99%".into(),
-        percent => format!("{percent}%"),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -174,10 +162,5 @@ mod tests {
         let opcodes = [0x10, 0x2a, 0x57, 0x60, 0x84, 0x99, 0xb6, WIDE.into(), 0xc9];
         let expected = ["bipush", "aload_0", "pop", "iadd", "iinc", "ifeq", "invokevirtual", "wide", "jsr_w"];
         assert_eq!(opcodes.map(|opcode: usize| MNEMONICS[opcode]), expected);
-    }
-
-    #[test]
-    fn rare_is_told_from_never() {
-        assert_eq!([0, 1, 500, 999, 1000].map(|part| percent(part, 1000)), ["0%", "<1%", "50%", ">99%", "100%"]);
     }
 }

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::label::{constant_label, input_role, label, stamp_label};
+use super::words::{percent, printable, shortened};
 use crate::compiler::ir::{BlockId, Graph, NodeId, NodeTable, Op, Stamp};
 use crate::compiler::schedule::Schedule;
 
@@ -261,11 +262,7 @@ fn successor_role(graph: &Graph, split: NodeId, index: usize) -> Option<String> 
         }
         _ => return (index == 1).then(|| "exception".into()),
     };
-    Some(match graph.probability(graph.successors(split)[index]) * 100.0 {
-        percent if percent > 0.0 && percent < 1.0 => format!("{way} <1%"),
-        percent if percent > 99.0 && percent < 100.0 => format!("{way} >99%"),
-        percent => format!("{way} {percent:.0}%"),
-    })
+    Some(format!("{way} {}", percent(graph.probability(graph.successors(split)[index]).into())))
 }
 
 fn figure(value: f32) -> String {
@@ -282,6 +279,6 @@ fn small(text: &str) -> String {
 
 /// For an HTML-like label, in which Graphviz also expands `\N` and its kin.
 fn escape(text: &str) -> String {
-    let text = super::label::printable(&super::label::shortened(text, LONGEST_TEXT));
+    let text = printable(&shortened(text, LONGEST_TEXT));
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\\', r"\\")
 }

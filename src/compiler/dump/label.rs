@@ -1,30 +1,14 @@
 //! The names of nodes, as Graal's users know them.
 
+use super::words::{printable, shortened};
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp;
-use crate::compiler::abi::CLASS_OFFSET;
-use crate::compiler::abi::LeafCall;
+use crate::compiler::abi::{CLASS_OFFSET, LeafCall};
 use crate::compiler::host::{ClassId, Constant, Dispatch, MethodId};
 use crate::compiler::ir::{Access, Alias, Comparison, Graph, IntegerStamp, NodeId, ObjectStamp, Op, Stamp};
 
 /// The letters of a string constant that are shown.
 const LONGEST_STRING: usize = 40;
-
-/// A name in a class file may hold nearly any character. This keeps it on one line, and valid in XML.
-pub fn printable(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    for letter in text.chars() {
-        match letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}') {
-            true => out.extend(letter.escape_default()),
-            false => out.push(letter),
-        }
-    }
-    out
-}
-
-pub fn shortened(text: &str, letters: usize) -> String {
-    text.char_indices().nth(letters).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
-}
 
 /// A class's name without its package.
 pub fn class_name(graph: &Graph, class: ClassId) -> String {
@@ -52,12 +36,16 @@ pub fn qualified_name(graph: &Graph, method: MethodId) -> String {
     printable(&format!("{}::{}", graph.host.class(info.holder).name.replace('/', "."), info.name))
 }
 
+pub fn is_loop_end(graph: &Graph, node: NodeId) -> bool {
+    graph.op(node) == Op::End && graph.op(graph.next(node)) == Op::LoopBegin && graph.end_index(node) > 0
+}
+
 pub fn label(graph: &Graph, node: NodeId) -> String {
     let op = graph.op(node);
     match op {
         Op::Begin(_) => "Begin".into(),
         Op::Catch => "ExceptionObject".into(),
-        Op::End if graph.op(graph.next(node)) == Op::LoopBegin && graph.end_index(node) > 0 => "LoopEnd".into(),
+        _ if is_loop_end(graph, node) => "LoopEnd".into(),
         Op::Switch(_) => "Switch".into(),
         Op::Deoptimize(trap) => format!("Deopt {:?}", trap.reason),
         Op::Guard { expected, trap } => format!("Guard{} {:?}", if expected { "" } else { " not" }, trap.reason),

@@ -3,7 +3,8 @@
 use object::write::{Object, StandardSection, Symbol, SymbolSection};
 use object::{Architecture, BinaryFormat, Endianness, SymbolFlags, SymbolKind, SymbolScope};
 
-use super::label::{constant_text, label, method_name, printable, qualified_name};
+use super::label::{constant_text, label, method_name, qualified_name};
+use super::words::printable;
 use crate::compiler::abi::LeafCall;
 use crate::compiler::backend::listing::{self, Line, Note};
 use crate::compiler::backend::{Generated, Part};

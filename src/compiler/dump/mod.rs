@@ -6,10 +6,12 @@ mod inlining;
 mod label;
 mod machine_code;
 mod text;
+mod words;
 
 pub use bgv::Bgv;
 pub use dot::{dot, kind_name};
 pub use inlining::inlining;
-pub use label::{class_name, constant_label, label, method_name, printable, stamp_label};
+pub use label::{class_name, constant_label, label, method_name, stamp_label};
 pub use machine_code::{assembly, elf, note_text};
 pub use text::text;
+pub use words::{percent, printable, shortened, times};

@@ -8,7 +8,6 @@ mod statistics;
 use std::ops::Range;
 use std::time::Duration;
 
-pub use shortfalls::selected_methods;
 pub use statistics::Statistics;
 
 use self::folder::Folder;

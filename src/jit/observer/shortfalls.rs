@@ -7,10 +7,10 @@ use parking_lot::Mutex;
 use crate::compiler::dump::printable;
 use crate::interpreter::Translation;
 use crate::jit::options::{Options, Request};
-use crate::jit::pattern::MethodPattern;
+use crate::jit::pattern::{MethodPattern, loaded_classes};
 use crate::jit::{Jit, policy};
 use crate::runtime::exceptions::warn;
-use crate::runtime::{ClassRef, MethodRef, known, text};
+use crate::runtime::{ClassRef, MethodRef, text};
 
 /// How many methods of one pattern are explained, and how many names are offered for a wrong one.
 const MOST_EXPLAINED: usize = 3;
@@ -59,7 +59,7 @@ fn explain(jit: &Jit, request: Request) -> Vec<String> {
     if fates.values().any(was_shown) {
         return Vec::new();
     }
-    let mut methods = selected_methods(request.pattern);
+    let mut methods = request.pattern.loaded_methods();
     if methods.is_empty() {
         return vec![format!("{request} matched no method: {}", explain_mismatch(request.pattern))];
     }
@@ -136,20 +136,4 @@ fn offer(names: impl Iterator<Item = String>) -> String {
     let names = BTreeSet::from_iter(names);
     let more = if names.len() > MOST_OFFERED { " and others" } else { "" };
     Vec::from_iter(names.into_iter().take(MOST_OFFERED)).join(", ") + more
-}
-
-/// Among the classes that are loaded.
-pub fn selected_methods(pattern: &MethodPattern) -> Vec<MethodRef> {
-    loaded_classes().iter().flat_map(|class| class.methods).filter(|method| pattern.selects(method)).collect()
-}
-
-/// Each class is found through its superclass, which for an interface is `Object`.
-fn loaded_classes() -> Vec<ClassRef> {
-    let mut classes = Vec::from_iter(known::OBJECT.loaded());
-    let mut next = 0;
-    while let Some(&class) = classes.get(next) {
-        classes.extend(class.subtypes.iter().filter(|subtype| subtype.superclass == Some(class)));
-        next += 1;
-    }
-    classes
 }

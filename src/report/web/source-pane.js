@@ -72,13 +72,16 @@ function rowsOf(compilation, scope, source) {
   );
   const callees = groupBy(inlined, ({ caller }) => compilation.lineAt(caller));
   const notes = notesByLine(compilation, scope);
-  /** @param {{callee: number}} call */
-  const stepInto = ({ callee }) => {
-    const attributes = { class: "chip", title: `Step into the inlined ${shortName(compilation.methodIn(callee))}` };
+  /** @type {(call: {callee: number}, index: number, calls: {callee: number}[]) => HTMLElement} */
+  const stepInto = ({ callee }, _, calls) => {
+    const method = compilation.methodIn(callee);
+    const others = calls.map((call) => compilation.methodIn(call.callee));
+    const hasNamesake = others.some((other) => other.name === method.name && other.class !== method.class);
+    const attributes = { class: "chip", title: `Step into the inlined ${shortName(method)}` };
     return h(
       "button",
       { ...attributes, click: () => compilation.select({ scope: callee, isWhole: true }) },
-      `${visible(compilation.methodIn(callee).name)} ›`,
+      `${hasNamesake ? shortName(method) : visible(method.name)} ›`,
     );
   };
 

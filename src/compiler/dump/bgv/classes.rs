@@ -3,6 +3,7 @@
 use super::encoding::InputType;
 use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp;
+use crate::compiler::dump::label::is_loop_end;
 use crate::compiler::ir::{Access, Alias, Comparison, Graph, NodeId, Op, UnaryOp};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -21,12 +22,15 @@ pub struct Edge {
 /// A node's class, and the nodes at the far end of each of that class's edges, inputs first.
 pub fn classify(graph: &Graph, node: NodeId) -> (NodeClass, Vec<Vec<NodeId>>) {
     let (op, merge) = (graph.op(node), graph.successors(node).first().copied());
-    let is_loop_end = op == Op::End && graph.op(graph.next(node)) == Op::LoopBegin && graph.end_index(node) > 0;
     // In Graal a loop's back edge is an input of its end, and no end has a successor.
-    let ((name, input_names), operands) = match op {
-        Op::End if is_loop_end => (("nodes.LoopEndNode", "loopBegin"), merge.as_slice()),
+    let (in_graal, operands) = match op {
+        _ if is_loop_end(graph, node) => (Some(("nodes.LoopEndNode", "loopBegin")), merge.as_slice()),
         Op::LoopBegin => (name_and_inputs(graph, node), &graph.inputs(node)[..1]),
         _ => (name_and_inputs(graph, node), graph.operands(node)),
+    };
+    let (name, input_names) = match in_graal {
+        Some((name, inputs)) => (format!("org.graalvm.compiler.{name}"), inputs),
+        None => (own_name(op), "operands*"),
     };
     let successor_names = match (op, graph.successors(node).len()) {
         (Op::End, _) | (_, 0) => "",
@@ -39,7 +43,7 @@ pub fn classify(graph: &Graph, node: NodeId) -> (NodeClass, Vec<Vec<NodeId>>) {
     inputs.extend(graph.state(node).into_iter().flat_map(|state| spread("frameState", &[state])));
     let successors = spread(successor_names, graph.successors(node));
     let class = NodeClass {
-        name: if name.contains("jitvm") { name.into() } else { format!("org.graalvm.compiler.{name}") },
+        name,
         inputs: inputs.iter().map(|&(edge, _)| (edge, purpose(edge))).collect(),
         successors: successors.iter().map(|&(edge, _)| edge).collect(),
     };
@@ -66,13 +70,18 @@ fn purpose(edge: Edge) -> InputType {
     }
 }
 
-/// An op that Graal does not have is named in the package `jitvm`.
-fn name_and_inputs(graph: &Graph, node: NodeId) -> (&'static str, &'static str) {
+/// As in `jitvm.RotateLeftNode`.
+fn own_name(op: Op) -> String {
+    let text = if let Op::Unary(op) = op { format!("{op:?}") } else { format!("{op:?}") };
+    format!("jitvm.{}Node", text.split(['(', ' ']).next().unwrap_or_default())
+}
+
+/// `None` for an op that Graal has no class for.
+fn name_and_inputs(graph: &Graph, node: NodeId) -> Option<(&'static str, &'static str)> {
     const LOAD: &str = "object index guard";
     const STORE: &str = "object index guard value";
     let is_integer = |index| graph.is_integer(graph.input(node, index));
-    match graph.op(node) {
-        Op::Deleted => unreachable!("only live nodes are written"),
+    Some(match graph.op(node) {
         Op::Start => ("nodes.StartNode", ""),
         Op::Begin(_) => ("nodes.BeginNode", ""),
         Op::Catch => ("nodes.java.ExceptionObjectNode", ""),
@@ -91,7 +100,6 @@ fn name_and_inputs(graph: &Graph, node: NodeId) -> (&'static str, &'static str) 
         Op::Runtime(_) | Op::Leaf(_) => ("nodes.extended.ForeignCallNode", "arguments*"),
         Op::Guard { .. } => ("nodes.FixedGuardNode", "condition"),
         Op::Poll => ("nodes.SafepointNode", ""),
-        Op::LoopEntry => ("jitvm.LoopEntryNode", ""),
         Op::Anchor => ("nodes.extended.ValueAnchorNode", ""),
         Op::Load(Access { alias: Alias::Field(_), .. }) => ("nodes.java.LoadFieldNode", LOAD),
         Op::Load(Access { alias: Alias::Array(_), .. }) => ("nodes.java.LoadIndexedNode", LOAD),
@@ -99,7 +107,6 @@ fn name_and_inputs(graph: &Graph, node: NodeId) -> (&'static str, &'static str) 
         Op::Store(Access { alias: Alias::Field(_), .. }) => ("nodes.java.StoreFieldNode", STORE),
         Op::Store(Access { alias: Alias::Array(_), .. }) => ("nodes.java.StoreIndexedNode", STORE),
         Op::Store(_) => ("nodes.memory.WriteNode", STORE),
-        Op::Atomic(..) => ("jitvm.AtomicNode", "object index guard operands*"),
         Op::Address(_) => ("nodes.memory.address.OffsetAddressNode", "base offset"),
         Op::Fence { .. } => ("nodes.extended.MembarNode", ""),
         Op::NewInstance { .. } => ("nodes.java.NewInstanceNode", ""),
@@ -107,25 +114,19 @@ fn name_and_inputs(graph: &Graph, node: NodeId) -> (&'static str, &'static str) 
         Op::Reserve { .. } => ("jitvm.ReserveNode", ""),
         Op::Place { .. } => ("jitvm.PlaceNode", "room hub length"),
         Op::Box(_) => ("nodes.extended.BoxNode", "value"),
-        Op::Vector { .. } => ("jitvm.VectorNode", "operands*"),
-        Op::VectorResult { .. } => ("jitvm.VectorResultNode", "loop"),
         Op::MonitorEnter => ("nodes.java.MonitorEnterNode", "object"),
         Op::MonitorExit => ("nodes.java.MonitorExitNode", "object"),
         Op::KeepAlive => ("nodes.java.ReachabilityFenceNode", "object"),
         Op::Pause => ("nodes.PauseNode", ""),
-        Op::Tick(_) => ("jitvm.TickNode", ""),
-        Op::Count(_) => ("jitvm.CountNode", ""),
-        Op::CountClass { .. } => ("jitvm.CountClassNode", "object"),
         Op::Constant(_) => ("nodes.ConstantNode", ""),
         Op::Parameter(_) => ("nodes.ParameterNode", ""),
         Op::Phi => ("nodes.ValuePhiNode", "merge values*"),
         Op::Pi(_) => ("nodes.PiNode", "object guard"),
         Op::Binary(op) => (binary_name(op, graph.is_integer(node)), "x y guard"),
-        Op::Unary(op) => (unary_name(op), "value"),
+        Op::Unary(op) => (unary_name(op)?, "value"),
         Op::Min => ("nodes.calc.MinNode", "x y"),
         Op::Max => ("nodes.calc.MaxNode", "x y"),
         Op::MultiplyHigh => ("nodes.calc.IntegerMulHighNode", "x y"),
-        Op::RotateLeft => ("jitvm.RotateLeftNode", "x y"),
         Op::FusedMultiplyAdd => ("replacements.nodes.FusedMultiplyAddNode", "x y z"),
         Op::Convert(_) if !is_integer(0) || !graph.is_integer(node) => ("nodes.calc.FloatConvertNode", "value"),
         Op::Convert(Kind::Long) => ("nodes.calc.SignExtendNode", "value"),
@@ -142,14 +143,15 @@ fn name_and_inputs(graph: &Graph, node: NodeId) -> (&'static str, &'static str) 
         Op::Mirror => ("hotspot.replacements.HubGetClassNode", "hub"),
         Op::SpareAddress => ("jitvm.SpareAddressNode", ""),
         Op::CurrentThread => ("hotspot.nodes.CurrentJavaThreadNode", ""),
-        Op::Compare(comparison) => (comparison_name(comparison, graph.kind(graph.input(node, 0))), "x y"),
+        Op::Compare(comparison) => (comparison_name(comparison, graph.kind(graph.input(node, 0)))?, "x y"),
         Op::Truth(_) => ("nodes.LogicConstantNode", ""),
         Op::InstanceOf(_) => ("nodes.java.InstanceOfNode", "value"),
         Op::IsSubtype => ("nodes.java.ClassIsAssignableFromNode", "otherClass thisClass"),
         Op::FrameState(_) => ("nodes.FrameState", "outerFrameState values*"),
         Op::VirtualObject(_) => ("nodes.virtual.VirtualInstanceNode", ""),
         Op::VirtualState => ("virtual.nodes.VirtualObjectState", "object values*"),
-    }
+        _ => return None,
+    })
 }
 
 fn binary_name(op: BinaryOp, is_integer: bool) -> &'static str {
@@ -169,8 +171,8 @@ fn binary_name(op: BinaryOp, is_integer: bool) -> &'static str {
     }
 }
 
-fn unary_name(op: UnaryOp) -> &'static str {
-    match op {
+fn unary_name(op: UnaryOp) -> Option<&'static str> {
+    Some(match op {
         UnaryOp::Negate => "nodes.calc.NegateNode",
         UnaryOp::Abs => "nodes.calc.AbsNode",
         UnaryOp::Sqrt => "nodes.calc.SqrtNode",
@@ -179,18 +181,20 @@ fn unary_name(op: UnaryOp) -> &'static str {
         UnaryOp::TrailingZeros => "replacements.nodes.CountTrailingZerosNode",
         UnaryOp::BitCount => "replacements.nodes.BitCountNode",
         UnaryOp::ReverseBytes => "replacements.nodes.ReverseBytesNode",
-    }
+        #[allow(unreachable_patterns, reason = "a new op needs no entry")]
+        _ => return None,
+    })
 }
 
-fn comparison_name(comparison: Comparison, kind: Kind) -> &'static str {
-    match (comparison, kind) {
+fn comparison_name(comparison: Comparison, kind: Kind) -> Option<&'static str> {
+    Some(match (comparison, kind) {
         (Comparison::Equal, Kind::Reference) => "nodes.calc.ObjectEqualsNode",
         (Comparison::Equal, Kind::Float | Kind::Double) => "nodes.calc.FloatEqualsNode",
         (Comparison::Equal, _) => "nodes.calc.IntegerEqualsNode",
         (Comparison::Less, Kind::Float | Kind::Double) => "nodes.calc.FloatLessThanNode",
         (Comparison::Less, _) => "nodes.calc.IntegerLessThanNode",
-        (Comparison::LessOrEqual, _) => "jitvm.FloatLessOrEqualNode",
+        (Comparison::LessOrEqual, _) => return None,
         (Comparison::Below, _) => "nodes.calc.IntegerBelowNode",
         (Comparison::NoCommonBits, _) => "nodes.calc.IntegerTestNode",
-    }
+    })
 }

@@ -78,7 +78,7 @@ fn switch_on_class(
     }
     if let Some(control) = rest {
         (caller.build.control, *settled) = (control, caller.build.calls.len());
-        caller.build.record_call(call.method, "for the other receiver classes");
+        caller.build.record_call(call.method, "other receiver classes keep the call");
         let value = caller.invoke(CallSite { frequency: call.frequency * remaining, ..call }, arguments);
         paths.push(caller.build.path(value));
     }
