@@ -35,7 +35,7 @@ use crate::runtime::exceptions::warn;
 /// How often the recording's own thread takes in what has arrived.
 const PERIOD: Duration = Duration::from_millis(20);
 /// That thread gives way to the program and the compiler.
-const NICENESS: libc::c_int = 4;
+const NICENESS: i32 = 4;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
@@ -138,8 +138,8 @@ impl Report {
 
     fn work(&self) {
         sampler::dedicate_thread(sampler::Tier::Recording);
-        // SAFETY: takes no pointer. On Linux the priority is the calling thread's alone.
-        unsafe { libc::nice(NICENESS) };
+        // On Linux the priority is the calling thread's alone.
+        _ = rustix::process::nice(NICENESS);
         loop {
             let mut guard = self.recording.lock();
             let Some((recording, _)) = &mut *guard else { return };

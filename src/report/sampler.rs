@@ -8,6 +8,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
+use rustix::time::{ClockId, clock_gettime};
+
 use super::REPORT;
 use crate::runtime::stack::{self, Interrupted};
 use crate::runtime::{Thread, safepoint};
@@ -80,10 +82,7 @@ pub fn start(locate: Locate) -> io::Result<()> {
 /// Answers with the CPU time that the samples stand for.
 pub fn stop() -> Duration {
     set_timer(0);
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a `timespec`.
-    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
 }
 
 fn set_timer(microseconds: i64) -> libc::c_int {

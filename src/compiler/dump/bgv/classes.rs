@@ -111,8 +111,6 @@ fn name_and_inputs(graph: &Graph, node: NodeId) -> Option<(&'static str, &'stati
         Op::Fence { .. } => ("nodes.extended.MembarNode", ""),
         Op::NewInstance { .. } => ("nodes.java.NewInstanceNode", ""),
         Op::NewArray(_) => ("nodes.java.NewArrayNode", "hub length"),
-        Op::Reserve { .. } => ("jitvm.ReserveNode", ""),
-        Op::Place { .. } => ("jitvm.PlaceNode", "room hub length"),
         Op::Box(_) => ("nodes.extended.BoxNode", "value"),
         Op::MonitorEnter => ("nodes.java.MonitorEnterNode", "object"),
         Op::MonitorExit => ("nodes.java.MonitorExitNode", "object"),
