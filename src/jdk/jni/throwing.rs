@@ -1,5 +1,7 @@
 //! The JNI functions on exceptions.
 
+use std::io::{self, Write};
+
 use super::boundary::Text;
 use crate::heap::Ref;
 use crate::jdk::natives::binding::NonNull;
@@ -21,7 +23,7 @@ pub fn throw_new(thread: &Thread, class: ClassRef, message: Option<Text>) -> Res
 
 pub fn describe(thread: &Thread) {
     if let Some(exception) = thread.take_exception().non_null() {
-        eprint!("Exception in thread \"{}\" ", strings::to_rust(THREAD_NAME.get(thread.object())));
+        _ = write!(io::stderr(), "Exception in thread \"{}\" ", strings::to_rust(THREAD_NAME.get(thread.object())));
         thread.ignoring(PRINT_STACK_TRACE.call(thread, &[exception.into()]));
     }
 }
