@@ -154,6 +154,7 @@ impl Instruction<'_> {
     }
 
     /// Visits no target after one that fails.
+    #[inline(always)]
     pub fn try_for_each_target<E>(&self, mut visit: impl FnMut(Bci) -> Result<(), E>) -> Result<(), E> {
         let mut outcome = Ok(());
         self.for_each_target(|target| {

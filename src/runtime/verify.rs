@@ -68,14 +68,20 @@ impl Hierarchy for View<'_> {
     }
 
     fn is_subclass(&mut self, class: &[u8], ancestor: &[u8]) -> Result<bool, LoadFailed> {
-        Ok(self.load(class)?.ancestry().any(|class| class.name == ancestor))
+        // A superclass may have the same name and come from another loader.
+        Ok(self.load(class)?.is_subtype_of(self.load(ancestor)?))
     }
 
     fn common_superclass(&mut self, one: &[u8], other: &[u8]) -> Result<&'static [u8], LoadFailed> {
         let Some(one) = self.load_or_overlook(one)? else { return Ok(names::OBJECT) };
         let Some(other) = self.load_or_overlook(other)? else { return Ok(names::OBJECT) };
-        let shared = one.ancestry().find(|ancestor| other.is_subtype_of(ancestor) && !ancestor.is_interface());
-        Ok(shared.map_or(names::OBJECT, |shared| shared.name))
+        for shared in one.ancestry().filter(|ancestor| other.is_subtype_of(ancestor) && !ancestor.is_interface()) {
+            // The verifier goes on with the name, which must not mean another class here.
+            if self.load_or_overlook(shared.name)?.is_none_or(|named| named == shared) {
+                return Ok(shared.name);
+            }
+        }
+        Ok(names::OBJECT)
     }
 
     fn is_protected_elsewhere(&mut self, class: &[u8], Member { name, descriptor, .. }: Member) -> bool {

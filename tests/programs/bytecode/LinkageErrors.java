@@ -140,6 +140,18 @@ public class LinkageErrors {
         System.out.println(Runtime.version().feature() >= 25 ? error : error.matches(".*(Change|Method)Error.*"));
     }
 
+    /** The superclass of B and C is not the class that Main means by its name. */
+    static void namesakes() {
+        String a = A + "public field x I\n";
+        Sandbox parent = new Sandbox(a + "public class p/B, extends p/A, public class p/C, extends p/A");
+        String b = "aconst_null, checkcast p/B, ";
+        String merged = b + "dup, ifnull met, pop, aconst_null, checkcast p/C, met: version 49, ";
+        for (String object : new String[] {b, merged}) {
+            Sandbox child = new Sandbox("child", parent, a + MAIN + RUN + object + "getfield p/A.x I, return");
+            System.out.println("namesake of a superclass: " + child.run("Main").split(":")[0]);
+        }
+    }
+
     static void nests() {
         String call = "invokestatic A.f ()V";
         String member = "class A, private static method f ()V, return, ";
@@ -242,6 +254,7 @@ public class LinkageErrors {
         methods();
         polymorphicMethods();
         selection();
+        namesakes();
         nests();
         hiddenClasses();
         initialization();
