@@ -8,8 +8,8 @@ mod aes;
 mod arrays;
 mod big_integer;
 mod chacha;
+mod checksums;
 mod digests;
-mod digits;
 mod elements;
 mod encodings;
 mod hashes;
@@ -37,7 +37,7 @@ macro_rules! routines {
             method: $method,
             writes: routines!(@$effect),
             function: {
-                #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,aes")]
+                #[target_feature(enable = "avx2,bmi1,bmi2,aes")]
                 extern "sysv64" fn function($($argument: Slot,)* $($($stacked: u32),*)?) -> u64 {
                     $module::$function$(::<$($type),*>)?($($argument.to(),)* $($(Slot::from($stacked).to()),*)?)
                         .map_or(DECLINED, Answer::encode)
@@ -82,20 +82,6 @@ pub const ROUTINES: &[Routine] = routines! {
     "sun/nio/cs/ISO_8859_1$Encoder" {
         "implEncodeISOArray(" writes strings::narrow::<8>(source, from, target, to, count),
     }
-    "java/lang/Integer" {
-        "stringSize(" reads digits::length::<i32>(value),
-        "getChars(II[B)" writes digits::write::<i32>(value, end, target),
-    }
-    "java/lang/Long" {
-        "stringSize(" reads digits::length::<i64>(value),
-        "getChars(JI[B)" writes digits::write::<i64>(value, end, target),
-    }
-    "jdk/internal/util/DecimalDigits" {
-        "stringSize(I)" reads digits::length::<i32>(value),
-        "stringSize(J)" reads digits::length::<i64>(value),
-        "uncheckedGetCharsLatin1(II[B)" writes digits::write::<i32>(value, end, target),
-        "uncheckedGetCharsLatin1(JI[B)" writes digits::write::<i64>(value, end, target),
-    }
     "java/util/Base64$Encoder" {
         "encodeBlock(" writes encodings::to_base64(this, source, from, end, target, to; is_url),
     }
@@ -134,17 +120,17 @@ pub const ROUTINES: &[Routine] = routines! {
         "divideOneWord(" writes big_integer::divide_by_word(this, divisor, quotient),
     }
     "java/util/zip/CRC32" {
-        "update(II)" reads encodings::crc32_of_byte(sum, byte),
-        "updateBytes0(" reads encodings::crc32::<Ref>(sum, bytes, from, count),
-        "updateByteBuffer0(" reads encodings::crc32::<u64>(sum, address, from, count),
+        "update(II)" reads checksums::crc32_of_byte(sum, byte),
+        "updateBytes0(" reads checksums::crc32::<Ref>(sum, bytes, from, count),
+        "updateByteBuffer0(" reads checksums::crc32::<u64>(sum, address, from, count),
     }
     "java/util/zip/CRC32C" {
-        "updateBytes(" reads encodings::crc32c::<Ref>(sum, bytes, from, end),
-        "updateDirectByteBuffer(" reads encodings::crc32c::<u64>(sum, address, from, end),
+        "updateBytes(" reads checksums::crc32c::<Ref>(sum, bytes, from, end),
+        "updateDirectByteBuffer(" reads checksums::crc32c::<u64>(sum, address, from, end),
     }
     "java/util/zip/Adler32" {
-        "updateBytes(" reads encodings::adler32::<Ref>(sum, bytes, from, count),
-        "updateByteBuffer(" reads encodings::adler32::<u64>(sum, address, from, count),
+        "updateBytes(" reads checksums::adler32::<Ref>(sum, bytes, from, count),
+        "updateByteBuffer(" reads checksums::adler32::<u64>(sum, address, from, count),
     }
     "sun/security/provider/DigestBase" {
         "implCompressMultiBlock0(" writes digests::compress_blocks(this, bytes, from, last),
@@ -234,7 +220,6 @@ impl Routine {
             is_x86_feature_detected!("avx2"),
             is_x86_feature_detected!("bmi1"),
             is_x86_feature_detected!("bmi2"),
-            is_x86_feature_detected!("lzcnt"),
             is_x86_feature_detected!("aes"),
         ];
         (if features == [true; _] { self.function } else { decline as *const () }) as usize

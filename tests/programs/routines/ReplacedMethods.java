@@ -22,7 +22,7 @@ import javax.crypto.spec.IvParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 
 public class ReplacedMethods {
-    static final int[] LENGTHS = {0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 47, 48, 63, 64, 65, 127, 128, 129, 300, 1100};
+    static final int[] LENGTHS = {0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 21, 24, 31, 32, 33, 47, 48, 63, 64, 65, 127, 128, 129, 300, 1100};
     static final Random RANDOM = new Random(7);
     static long sum;
 
@@ -104,6 +104,13 @@ public class ReplacedMethods {
                 add(text.compareTo(word));
                 add(text.compareTo("defghijklm"));
                 add(letters.substring(0, 24).indexOf(text));
+                add(text.indexOf('\u00e9'));
+                add(text.indexOf((char) ('d' + place), place / 2));
+                add(text.indexOf(0));
+                add(text.indexOf("\u00e9"));
+                add(text.indexOf("rstu"));
+                add(text.indexOf("h\u00e9j", place - 2));
+                add(new StringBuilder(word).delete(place, length).indexOf("ij"));
                 add(new StringBuilder().append("one ").append(text).append(" and another").insert(place, word).toString());
             }
             add(Arrays.copyOfRange(word.getBytes(StandardCharsets.ISO_8859_1), place, 20));

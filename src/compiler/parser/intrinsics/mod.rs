@@ -101,6 +101,8 @@ fn find(class: &str, name: &str, descriptor: &[u8]) -> Option<Intrinsic> {
         ("jdk/internal/util/Preconditions", "checkIndex", _) => Custom(arrays::check_index),
         ("java/lang/StringLatin1", "equals", _) => Custom(strings::equals),
         ("java/lang/StringLatin1", "compareTo", b"([B[B)I") => Custom(strings::compare_latin1),
+        ("java/lang/StringLatin1", "indexOfChar", _) => Custom(strings::index_of_char),
+        ("java/lang/StringLatin1", "indexOf", b"([BI[BII)I") => Custom(strings::index_of),
         ("java/lang/StringUTF16", "getChar" | "putChar", _) => Custom(memory::char_in_bytes),
         ("java/lang/ref/Reference", "reachabilityFence", _) => Fixed(Op::KeepAlive),
         ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0", _) => Custom(memory::refers_to),
