@@ -8,6 +8,7 @@ use super::lir::Type;
 use crate::classfile::Kind;
 use crate::compiler::abi::{LeafCall, Location, RuntimeCall};
 use crate::compiler::host::ClassId;
+use crate::compiler::ir::UnaryOp;
 
 /// With fewer cases, comparisons beat a jump table, since processors predict them better.
 pub const FEWEST_TABLE_CASES: usize = 10;
@@ -55,16 +56,6 @@ pub enum Test {
         right: Source,
         condition: Condition,
     },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IntegerUnary {
-    Negate,
-    Not,
-    ReverseBytes,
-    LeadingZeros,
-    TrailingZeros,
-    BitCount,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -189,8 +180,9 @@ pub enum Op {
         value: Id,
         count: Source,
     },
+    /// On an integer.
     Unary {
-        operation: IntegerUnary,
+        operation: UnaryOp,
         to: Id,
         value: Id,
     },

@@ -59,8 +59,9 @@ fn is_part_of_users(op: Op) -> bool {
     op.is_condition() || op.is_state()
 }
 
-fn floats(graph: &Graph, node: NodeId) -> bool {
-    node != NodeId::NONE && !graph.op(node).is_fixed() && !matches!(graph.op(node), Op::Phi | Op::Constant(_))
+/// Whether an input floats, and needs a place.
+fn needs_place(graph: &Graph, node: NodeId) -> bool {
+    node != NodeId::NONE && graph.floats(node) && graph.as_constant(node).is_none()
 }
 
 /// Visits in postorder the floating nodes that `root` needs. Inputs that `enter` declines are left out, with theirs.
@@ -74,7 +75,7 @@ fn visit_inputs(
     stack.push((root, 0));
     while let Some((node, next)) = stack.last_mut() {
         let inputs = graph.inputs(*node);
-        match inputs[*next..].iter().position(|&input| floats(graph, input) && enter(input)) {
+        match inputs[*next..].iter().position(|&input| needs_place(graph, input) && enter(input)) {
             Some(skipped) => {
                 *next += skipped + 1;
                 let input = inputs[*next - 1];

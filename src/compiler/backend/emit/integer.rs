@@ -4,7 +4,8 @@ use iced_x86::Code;
 
 use super::Emitter;
 use crate::compiler::backend::assembler::{Alu, Condition, Gpr, Memory, Operand, RAX, RCX, RDX, Shift, Width};
-use crate::compiler::backend::op::{Id, IntegerUnary, Source};
+use crate::compiler::backend::op::{Id, Source};
+use crate::compiler::ir::UnaryOp;
 
 fn reads(operand: Operand, register: Gpr) -> bool {
     operand == register.into() || matches!(operand, Operand::Memory(memory) if memory.uses(register))
@@ -132,18 +133,18 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn unary(&mut self, operation: IntegerUnary, to: Id, value: Id) {
+    pub(super) fn unary(&mut self, operation: UnaryOp, to: Id, value: Id) {
         let (target, width) = (self.gpr(to), self.width(value));
         let (in_place, [dword, qword]) = match operation {
-            IntegerUnary::Negate => (true, [Code::Neg_rm32, Code::Neg_rm64]),
-            IntegerUnary::Not => (true, [Code::Not_rm32, Code::Not_rm64]),
-            IntegerUnary::ReverseBytes => (true, [Code::Bswap_r32, Code::Bswap_r64]),
-            IntegerUnary::BitCount => (false, [Code::Popcnt_r32_rm32, Code::Popcnt_r64_rm64]),
-            IntegerUnary::LeadingZeros if self.cpu.bmi => (false, [Code::Lzcnt_r32_rm32, Code::Lzcnt_r64_rm64]),
-            IntegerUnary::TrailingZeros if self.cpu.bmi => (false, [Code::Tzcnt_r32_rm32, Code::Tzcnt_r64_rm64]),
-            IntegerUnary::LeadingZeros | IntegerUnary::TrailingZeros => {
-                return self.scan_bits(operation == IntegerUnary::LeadingZeros, target, value);
+            UnaryOp::Negate => (true, [Code::Neg_rm32, Code::Neg_rm64]),
+            UnaryOp::ReverseBytes => (true, [Code::Bswap_r32, Code::Bswap_r64]),
+            UnaryOp::BitCount => (false, [Code::Popcnt_r32_rm32, Code::Popcnt_r64_rm64]),
+            UnaryOp::LeadingZeros if self.cpu.bmi => (false, [Code::Lzcnt_r32_rm32, Code::Lzcnt_r64_rm64]),
+            UnaryOp::TrailingZeros if self.cpu.bmi => (false, [Code::Tzcnt_r32_rm32, Code::Tzcnt_r64_rm64]),
+            UnaryOp::LeadingZeros | UnaryOp::TrailingZeros => {
+                return self.scan_bits(operation == UnaryOp::LeadingZeros, target, value);
             }
+            _ => panic!("there is no instruction for {operation:?} of an integer"),
         };
         if in_place {
             self.fetch(target, value);

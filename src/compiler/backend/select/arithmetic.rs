@@ -6,7 +6,7 @@ use crate::classfile::Kind;
 use crate::classfile::arithmetic::BinaryOp;
 use crate::compiler::backend::assembler::{Alu, Condition, RAX, RCX, RDX, Shift};
 use crate::compiler::backend::lir::{Hint, RegisterSet, Role, Safepoint, Type, Value};
-use crate::compiler::backend::op::{FloatBinary, Id, IntegerUnary, Op, Rounding, Source, Test};
+use crate::compiler::backend::op::{FloatBinary, Id, Op, Rounding, Source, Test};
 use crate::compiler::ir::{self, NodeId, UnaryOp};
 
 pub(super) fn alu(operation: BinaryOp) -> Option<Alu> {
@@ -29,7 +29,6 @@ impl Selector<'_> {
         match (operation, alu(operation)) {
             (BinaryOp::Add, _) if let Some(mode) = self.sum_as_address(x, y) => self.lea(mode),
             (BinaryOp::And, _) if let Some(kind) = self.masked_load(x, y) => self.load(kind, x),
-            (BinaryOp::Xor, _) if self.immediate(y) == Some(-1) => self.integer_unary(IntegerUnary::Not),
             (BinaryOp::And, _) if let Some((inverted, other)) = self.inverted_operand(x, y) => {
                 let inverted = self.value(inverted);
                 let (left, right) = (self.register(inverted, Role::Use), self.source(other, Role::Use, Hint::None));
@@ -162,7 +161,7 @@ impl Selector<'_> {
             UnaryOp::Abs if ty.is_floating() => self.float_bits(FloatBinary::And, sign - 1),
             UnaryOp::Abs => {
                 let negated = self.temporary(ty);
-                self.unary_into(IntegerUnary::Negate, negated, value);
+                self.unary_into(UnaryOp::Negate, negated, value);
                 let left = Source::Operand(self.register(value, Role::Use));
                 let test =
                     Test::Compare { width: ty.width(), left, right: Source::Immediate(0), condition: Condition::Less };
@@ -175,20 +174,11 @@ impl Selector<'_> {
             UnaryOp::Floor => self.round(Rounding::Down),
             UnaryOp::Ceil => self.round(Rounding::Up),
             UnaryOp::Rint => self.round(Rounding::Nearest),
-            UnaryOp::Negate => self.integer_unary(IntegerUnary::Negate),
-            UnaryOp::LeadingZeros => self.integer_unary(IntegerUnary::LeadingZeros),
-            UnaryOp::TrailingZeros => self.integer_unary(IntegerUnary::TrailingZeros),
-            UnaryOp::BitCount => self.integer_unary(IntegerUnary::BitCount),
-            UnaryOp::ReverseBytes => self.integer_unary(IntegerUnary::ReverseBytes),
+            _ => self.unary_into(operation, result, value),
         }
     }
 
-    fn integer_unary(&mut self, operation: IntegerUnary) {
-        let (result, value) = (self.result(), self.input(0));
-        self.unary_into(operation, result, value);
-    }
-
-    pub(super) fn unary_into(&mut self, operation: IntegerUnary, result: Value, value: Value) {
+    pub(super) fn unary_into(&mut self, operation: UnaryOp, result: Value, value: Value) {
         let (value, to) = (self.tied(value), self.def(result));
         self.add(Op::Unary { operation, to, value });
     }

@@ -5,8 +5,9 @@ use super::Selector;
 use crate::classfile::Kind;
 use crate::compiler::backend::assembler::{Alu, RAX, RDX, Shift};
 use crate::compiler::backend::lir::{Hint, RegisterSet, Role, Safepoint, Type, Value};
-use crate::compiler::backend::op::{IntegerUnary, Op, Source};
+use crate::compiler::backend::op::{Op, Source};
 use crate::compiler::host::Constant;
+use crate::compiler::ir::UnaryOp;
 
 /// `x / divisor` is `floor(x * multiplier / 2^shift)`, plus one if `x` is negative.
 #[derive(Debug)]
@@ -36,7 +37,7 @@ impl Selector<'_> {
             return if wants_remainder {
                 self.remainder(result, dividend, quotient, divisor.unsigned_abs())
             } else if divisor < 0 {
-                self.unary_into(IntegerUnary::Negate, result, quotient)
+                self.unary_into(UnaryOp::Negate, result, quotient)
             } else {
                 self.copy_into(result, quotient)
             };

@@ -148,7 +148,7 @@ impl Translator<'_, '_, '_> {
             UnaryOp::BitCount | UnaryOp::LeadingZeros if self.steps.level == Level::Avx2 => return Err(NEEDS_AVX512),
             UnaryOp::BitCount => (Unary::BitCount, own),
             UnaryOp::LeadingZeros => (Unary::LeadingZeros, own),
-            UnaryOp::TrailingZeros | UnaryOp::ReverseBytes => return Err(NO_VECTOR_FORM),
+            _ => return Err(NO_VECTOR_FORM),
         };
         self.value(x, kind).map(|x| self.steps.push(Step::Unary(op, x), kind))
     }
