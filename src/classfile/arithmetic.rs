@@ -100,7 +100,7 @@ pub fn compare<T: PartialOrd>(x: T, y: T, unordered: i32) -> i32 {
     x.partial_cmp(&y).map_or(unordered, |ordering| ordering as i32)
 }
 
-/// The methods of `java.lang.Math` that come from the C library, so that every tier gives the same bits.
+/// The methods of `java.lang.Math` that come from a math library, so that every tier gives the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MathFunction {
     Sin,

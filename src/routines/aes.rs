@@ -7,7 +7,6 @@ use bytemuck::cast;
 
 use super::elements::{cells, elements, groups, not_too_many};
 use crate::heap::Ref;
-use crate::runtime::Class;
 use crate::runtime::known::KnownField;
 
 crate::known_classes! {
@@ -62,7 +61,7 @@ impl<const ENCRYPTS: bool> Keys<'_, ENCRYPTS> {
     #[inline]
     #[target_feature(enable = "avx2")]
     fn of(cipher: Ref) -> Option<Self> {
-        let cipher = Some(cipher).filter(|&cipher| !cipher.is_null() && AES.loaded() == Some(Class::of(cipher)))?;
+        let cipher = Some(cipher).filter(|&cipher| AES.is_instance(cipher))?;
         match *elements(ROUND_KEYS.get(cipher))? {
             [first, ref middle @ .., last] if ENCRYPTS => Some(Keys { first, middle, last }),
             [last, first, ref middle @ ..] => Some(Keys { first, middle, last }),
@@ -95,26 +94,12 @@ impl<const ENCRYPTS: bool> Keys<'_, ENCRYPTS> {
     #[inline]
     #[target_feature(enable = "avx2,aes")]
     fn apply_to_all(&self, source: &[Block], target: &[Block], mut prepare: impl FnMut(__m128i) -> [__m128i; 2]) {
-        let ((sources, odd_sources), (targets, odd_targets)) = (source.as_chunks(), target.as_chunks());
-        if !sources.is_empty() {
-            self.apply_to_batches(sources, targets, &mut prepare);
+        let ((sources, odd_sources), (targets, odd_targets)) = (source.as_chunks::<WIDTH>(), target.as_chunks());
+        for (source, target) in sources.iter().zip(targets) {
+            self.apply_to_batch(source, target, &mut prepare);
         }
         for (source, target) in odd_sources.iter().zip(odd_targets) {
             self.apply_to_batch(std::array::from_ref(source), std::array::from_ref(target), &mut prepare);
-        }
-    }
-
-    /// Kept apart, so that a short input does not pay for its frame.
-    #[inline(never)]
-    #[target_feature(enable = "avx2,aes")]
-    fn apply_to_batches(
-        &self,
-        sources: &[[Block; WIDTH]],
-        targets: &[[Block; WIDTH]],
-        prepare: &mut impl FnMut(__m128i) -> [__m128i; 2],
-    ) {
-        for (source, target) in sources.iter().zip(targets) {
-            self.apply_to_batch(source, target, prepare);
         }
     }
 

@@ -41,16 +41,11 @@ pub fn crc32c<B: Bytes>(sum: u32, bytes: B, from: u32, end: u32) -> Option<u32> 
     const LONG: usize = 768;
     let bytes = bytes.part(from, end.checked_sub(from)?)?;
     if bytes.len() >= LONG {
-        return Some(crc32c_of_many(sum, bytes));
+        return Some(!crc32c::crc32c_append(!sum, bytes));
     }
     let (words, rest) = bytes.as_chunks();
     let sum = words.iter().fold(sum.into(), |sum, &word| _mm_crc32_u64(sum, u64::from_le_bytes(word)));
     Some(rest.iter().fold(sum as u32, |sum, &byte| _mm_crc32_u8(sum, byte)))
-}
-
-#[inline(never)]
-fn crc32c_of_many(sum: u32, bytes: &[u8]) -> u32 {
-    !crc32c::crc32c_append(!sum, bytes)
 }
 
 pub fn adler32<B: Bytes>(sum: u32, bytes: B, from: u32, count: u32) -> Option<u32> {
