@@ -93,6 +93,8 @@ pub(super) fn begin_call(thread: &Thread, method: MethodRef, arguments: *mut Slo
     let values = unsafe { Arguments::new(method, arguments) };
     match method.entry.load(Acquire) {
         Method::INTERPRETED => begin_uncompiled(thread, values),
+        // Its entry serves only compiled callers.
+        _ if method.kind == MethodKind::Native => begin_uncompiled(thread, values),
         entry if method.has_plain_arguments => {
             // SAFETY: the entry is the method's, and the arguments are on the interpreter's stack.
             finish_compiled(thread, method, unsafe { foreign::call_plain(thread, entry, method, arguments) })

@@ -123,7 +123,7 @@ impl Frame {
 /// A thread's interpreter frames.
 #[derive(Default)]
 pub struct FrameStack {
-    top: Cell<Option<Frame>>,
+    pub(crate) top: Cell<Option<Frame>>,
     start: Cell<usize>,
     /// Frames may start up to here. The reserve beyond it is larger than any frame.
     limit: Cell<usize>,

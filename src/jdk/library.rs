@@ -12,6 +12,7 @@ use crate::classfile::names;
 use crate::heap::{CollectionKind, Report};
 use crate::report::{self, Event};
 use crate::runtime::exceptions::describe_loader;
+use crate::runtime::foreign::Jni;
 use crate::runtime::resolve::CallLink;
 use crate::runtime::services::{Library, NativeFunction};
 use crate::runtime::{ClassRef, MethodRef, Result, Slot, Thread, globals, mirror, text};
@@ -86,6 +87,10 @@ impl Library for BootLibrary {
 
     fn replacement(&self, method: MethodRef) -> Option<NativeFunction> {
         natives::find(method)
+    }
+
+    fn jni(&self) -> Jni {
+        jni::interface()
     }
 
     /// JDK 17 has `StrictMath` in C.

@@ -8,7 +8,7 @@ use super::host::{class_of, method_of};
 use super::stress::Stress;
 use super::stubs::{Continuation, StubCall};
 use super::unwind::unwind;
-use super::{jit, policy};
+use super::{jit, jni_wrappers, policy};
 use crate::classfile::Kind;
 use crate::compiler::abi::{GENERAL_ARGUMENTS, Location, RuntimeCall, argument_locations};
 use crate::compiler::code::{OsrEntry, Resume};
@@ -16,12 +16,15 @@ use crate::compiler::host::{ClassId, MethodId};
 use crate::heap::Ref;
 use crate::interpreter::{self, Frame};
 use crate::runtime::exceptions::*;
-use crate::runtime::{Class, MethodRef, Slot, Thread, arrays, memory, monitor};
+use crate::runtime::{Class, MethodKind, MethodRef, Slot, Thread, arrays, memory, monitor};
 
 /// A call of a method that has no compiled code.
 pub fn interpret(call: StubCall) -> Continuation {
     count_for_stress(call);
     let method = method_of(MethodId(call.read(Location::General(0)).to()));
+    if method.kind == MethodKind::Native {
+        jni_wrappers::count_call(method);
+    }
     finish_java_call(call, call.thread.frames.top(), || match method.has_plain_arguments {
         true => interpreter::call_plain(
             call.thread,
@@ -77,6 +80,11 @@ fn has_site(call: RuntimeCall) -> bool {
         call,
         Poll | Tick | NewInstance | NewArray | NewMultiArray | InitializeClass | MonitorEnter | Clone | Throw
     ) || call.exception_made().is_some()
+}
+
+/// A Java call has ended with an exception pending.
+pub fn threw(call: StubCall) -> Continuation {
+    unwind(call, false)
 }
 
 /// A failed guard.

@@ -12,6 +12,7 @@ mod frames;
 mod hierarchy;
 mod host;
 mod interrupted;
+mod jni_wrappers;
 mod layout;
 mod leaves;
 mod log;

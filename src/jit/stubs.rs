@@ -155,6 +155,7 @@ stub!(
 stub!(resume, calls::resume);
 stub!(runtime, calls::runtime_call);
 stub!(trap, calls::trap);
+stub!(threw, calls::threw);
 // This one is returned to, so the return address is put back on the stack first.
 stub!(returned, calls::invalidated_return, "sub rsp, 8");
 
@@ -212,6 +213,11 @@ unsafe extern "sysv64" fn count_class() {
 /// What the return addresses of invalidated frames are replaced with.
 pub fn invalidated_return() -> usize {
     returned as *const () as usize
+}
+
+/// What a callee jumps to, in place of returning, to throw the pending exception.
+pub fn exception_in_callee() -> usize {
+    threw as *const () as usize
 }
 
 pub fn table() -> Stubs {

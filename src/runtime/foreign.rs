@@ -2,11 +2,12 @@
 //! System V order.
 
 use std::mem::offset_of;
+use std::sync::atomic::AtomicUsize;
 
 use smallvec::SmallVec;
 
 use super::arena::List;
-use super::{Arguments, Context, MethodRef, Slot, Thread};
+use super::{Arguments, Context, Method, MethodRef, Slot, Thread};
 use crate::classfile::Kind;
 
 /// A native library that has been loaded, by this process or by the one that made its snapshot.
@@ -15,6 +16,30 @@ pub struct SharedObject {
     /// The native methods that have set it up.
     pub initializers: List<MethodRef>,
 }
+
+/// What machine code needs in order to call a native method through JNI.
+#[derive(Clone, Copy)]
+pub struct Jni {
+    pub env: usize,
+    /// By [`Method::binding`], the address of the method's C function, or 0.
+    pub functions: &'static [AtomicUsize],
+    /// Lets a thread go on once the function has returned, whatever state that has left it in.
+    pub resume: extern "sysv64" fn(&Thread),
+}
+
+impl Jni {
+    /// Set in a `jobject` that is the address of a weak root.
+    pub const WEAK: usize = 1;
+}
+
+// The offsets in a thread, and the last in a method, of what that code reads and writes.
+pub const EXCEPTION: i32 = offset_of!(Thread, exception) as i32;
+pub const EXIT: i32 = offset_of!(Thread, exit) as i32;
+pub const HANDLE_TOP: i32 = offset_of!(Thread, handles.top) as i32;
+pub const HANDLE_END: i32 = offset_of!(Thread, handles.end) as i32;
+pub const IS_STOPPED: i32 = offset_of!(Thread, is_stopped) as i32;
+pub const TOP_FRAME: i32 = offset_of!(Thread, frames.top) as i32;
+pub const HOLDER: i32 = offset_of!(Method, holder) as i32;
 
 /// How many arguments travel in general registers.
 pub const GENERAL_ARGUMENTS: usize = 6;

@@ -13,8 +13,8 @@ const RELEASED: Ref = Ref(1);
 #[derive(Default)]
 pub(super) struct Handles {
     start: Cell<usize>,
-    top: Cell<usize>,
-    end: Cell<usize>,
+    pub top: Cell<usize>,
+    pub end: Cell<usize>,
 }
 
 impl Handles {
@@ -60,6 +60,18 @@ impl Thread {
         let slot = handles.slots().last().expect("a slot has just been added");
         slot.set(value);
         Handle { handles, slot }
+    }
+
+    /// A handle for native code, which may for ever delete its older references and keep the newest. So a deep stack
+    /// reuses a released slot near its top.
+    #[inline]
+    pub fn leak_handle(&self, value: Ref) -> *mut Ref {
+        const DEEP: usize = 1024;
+        const NEAR: usize = 64;
+        let slots = self.handles.slots();
+        let near_top = if slots.len() < DEEP { &[] } else { &slots[slots.len() - NEAR..] };
+        let released = near_top.iter().find(|slot| slot.get() == RELEASED).inspect(|slot| slot.set(value));
+        released.map_or_else(|| self.handle(value).leak(), Cell::as_ptr)
     }
 
     /// A mark for [`Thread::release_handles`].

@@ -40,8 +40,10 @@ pub struct Exit {
     /// Where the stub has saved the registers, just below its return address.
     pub registers: usize,
     /// The interpreter's frame that is next below the compiled ones.
-    interpreted: Option<Frame>,
-    outer: *const Exit,
+    pub interpreted: Option<Frame>,
+    pub outer: *const Exit,
+    /// The native method that is being called, if that has no frame of the interpreter.
+    pub native: Option<MethodRef>,
 }
 
 impl Thread {
@@ -49,7 +51,7 @@ impl Thread {
     /// `interpreted` is the interpreter's frame that is next below them.
     #[inline(always)]
     pub fn with_exit<T>(&'static self, registers: usize, interpreted: Option<Frame>, work: impl FnOnce() -> T) -> T {
-        let exit = Exit { thread: self, registers, interpreted, outer: self.exit.get() };
+        let exit = Exit { thread: self, registers, interpreted, outer: self.exit.get(), native: None };
         // The sampler may look at any moment.
         compiler_fence(Release);
         self.exit.set(&exit);
@@ -83,6 +85,7 @@ fn walk(thread: &Thread, visit: &mut dyn FnMut(JavaFrame) -> ControlFlow<()>) ->
         while let Some(frame) = interpreted.next_if(|&frame| Some(frame) != exit.interpreted) {
             visit(frame.java_frame())?;
         }
+        exit.native.into_iter().try_for_each(|method| visit(JavaFrame { method, bci: 0 }))?;
         tiering().map_or(ControlFlow::Continue(()), |tiering| tiering.walk(exit, visit))?;
     }
     interpreted.try_for_each(|frame| visit(frame.java_frame()))
@@ -98,8 +101,10 @@ pub struct Interrupted {
 
 pub fn interrupted(thread: &Thread, stack_pointer: usize) -> Interrupted {
     let (top, entry) = (thread.frames.top(), thread.context.entry_sp.get());
-    let foreign_frames = match exits(thread).next().filter(|exit| (stack_pointer..entry).contains(&exit.registers)) {
+    let is_above = |&exit: &&Exit| (stack_pointer..entry).contains(&std::ptr::from_ref(exit).addr());
+    let foreign_frames = match exits(thread).next().filter(is_above) {
         Some(exit) if exit.interpreted != top => 0..0,
+        Some(exit) if exit.native.is_some() => return Interrupted { foreign_frames: 0..0, method: exit.native },
         Some(exit) => exit.registers..entry,
         None => stack_pointer..entry,
     };

@@ -53,10 +53,17 @@ impl Content<'_> {
 }
 
 /// The UTF-16 units of modified UTF-8. Unlike a Rust string, they can hold a lone surrogate.
-pub fn decode(bytes: &[u8]) -> impl Iterator<Item = u16> + Clone {
-    bytes.chunk_by(|_, next| next & 0xc0 == 0x80).map(|sequence| {
-        let lead = sequence[0] & (0x7f >> sequence[0].leading_ones().min(7));
-        sequence[1..].iter().fold(lead.into(), |unit: u16, next| unit << 6 | u16::from(next & 0x3f))
+/// A byte that starts no sequence stands for itself, since native code does pass Latin-1.
+pub fn decode(mut bytes: &[u8]) -> impl Iterator<Item = u16> + Clone {
+    let tail = |unit: u16, &byte: &u8| unit << 6 | u16::from(byte & 0x3f);
+    std::iter::from_fn(move || {
+        let (length, mask) = match bytes {
+            [0xc0..0xe0, 0x80..0xc0, ..] => (2, 0x1f),
+            [0xe0..0xf0, 0x80..0xc0, 0x80..0xc0, ..] => (3, 0x0f),
+            _ => (1, 0xff),
+        };
+        let sequence = bytes.split_off(..length)?;
+        Some(sequence[1..].iter().fold((sequence[0] & mask).into(), tail))
     })
 }
 
@@ -101,7 +108,10 @@ pub fn to_rust(string: Ref) -> String {
 }
 
 pub fn to_modified_utf8(string: Ref) -> Vec<u8> {
-    encode(&to_utf16(string))
+    match Content::of(string) {
+        Content { bytes, is_utf16: false } if bytes.is_ascii() && !bytes.contains(&0) => bytes.into(),
+        _ => encode(&to_utf16(string)),
+    }
 }
 
 /// Modified UTF-8.

@@ -9,10 +9,10 @@ use crate::support::{Program, check, jitvm, run};
 
 const FOLDER: &str = "tests/programs/jni";
 
-#[test]
-fn a_library_built_with_cc_works_as_on_java() {
+/// Runs a program with each set of options, and with the library of its C file as the argument.
+fn check_with_library(name: &str, option_sets: &[&[&str]]) {
     let headers = Jdk::locate().unwrap().home.join("include");
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(FOLDER).join("natives.c");
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(FOLDER).join(name.to_lowercase() + ".c");
     let scratch = tempfile::tempdir().unwrap();
     let library = scratch.path().join("libnatives.so");
     let mut cc = Command::new("cc");
@@ -20,10 +20,23 @@ fn a_library_built_with_cc_works_as_on_java() {
     let built = run(cc.arg("-I").arg(&headers).arg("-I").arg(headers.join("linux")));
     assert!(built.status.success(), "{}", built.stderr);
 
-    let program = Program::named(FOLDER, "Natives").with_arguments(&[library.to_str().unwrap()]);
-    for options in [&[][..], &["-Xint", "--stress=gc"]] {
-        assert!(check(&program, options).status.success());
-    }
+    let program = Program::named(FOLDER, name).with_arguments(&[library.to_str().unwrap()]);
+    option_sets.iter().for_each(|options| assert!(check(&program, options).status.success()));
+}
+
+#[test]
+fn a_library_built_with_cc_works_as_on_java() {
+    check_with_library("Natives", &[&[], &["-Xint", "--stress=gc"]]);
+}
+
+#[test]
+fn hot_natives_are_called_from_compiled_code_as_on_java() {
+    check_with_library("Hot", &[&["-Xbatch"], &["-Xbatch", "--stress=deopt"]]);
+}
+
+#[test]
+fn a_careless_library_gets_away_with_what_it_does_on_java() {
+    check_with_library("Careless", &[&[]]);
 }
 
 #[test]

@@ -11,20 +11,16 @@ use crate::classfile::Kind;
 use crate::heap::Ref;
 use crate::jdk::natives::binding::NonNull;
 use crate::runtime::exceptions::{INTERNAL_ERROR, fatal, throw_null_pointer};
-use crate::runtime::{ClassRef, Field, MethodRef, Result, Slot, Thread, arena, mirror};
+use crate::runtime::{ClassRef, Field, MethodRef, Result, Root, Slot, Thread, arena, mirror};
 
 /// The address of a C function that serves JNI with this Rust function.
 macro_rules! entry {
-    ($function:expr) => {{
-        entry!(fn entry = $function);
+    ($enter:ident, $function:expr) => {{
+        extern "C" fn entry(_env: usize, a: usize, b: usize, c: usize, d: usize, floating: f64) -> Word {
+            $enter(|thread| Function::call($function, thread, &[a, b, c, d], floating))
+        }
         entry as *const () as usize
     }};
-    (fn $name:ident = $function:expr) => {
-        extern "C" fn $name(_env: usize, a: usize, b: usize, c: usize, d: usize, floating: f64) -> $crate::jdk::jni::boundary::Word {
-            use $crate::jdk::jni::boundary::{Function, enter};
-            enter(|thread| Function::call($function, thread, &[a, b, c, d], floating))
-        }
-    };
 }
 
 thread_local! {
@@ -35,7 +31,10 @@ thread_local! {
 /// Runs the VM's code on behalf of native code.
 #[inline(always)]
 pub fn enter<T>(work: impl FnOnce(&'static Thread) -> T) -> T {
-    let thread = resume();
+    let thread = Thread::current().unwrap_or_else(|| fatal(format_args!("a thread that is not attached has used JNI")));
+    if !thread.is_running() {
+        thread.resume();
+    }
     let result = work(thread);
     if CRITICAL_DEPTH.get() == 0 {
         thread.stop();
@@ -43,12 +42,27 @@ pub fn enter<T>(work: impl FnOnce(&'static Thread) -> T) -> T {
     result
 }
 
-fn resume() -> &'static Thread {
-    let thread = Thread::current().unwrap_or_else(|| fatal(format_args!("a thread that is not attached has used JNI")));
-    if CRITICAL_DEPTH.get() == 0 {
-        thread.resume();
+/// As [`enter`], but a pending exception is set aside, and comes back unless there is a new one. JNI allows few calls
+/// while one is pending, but libraries make others, and `java` bears with them.
+#[inline(always)]
+pub fn enter_afresh<T>(work: impl FnOnce(&'static Thread) -> T) -> T {
+    #[cold]
+    fn set_aside(thread: &Thread) -> Root {
+        Root::new(thread.take_exception())
     }
-    thread
+    #[cold]
+    fn bring_back(thread: &Thread, exception: Root) {
+        if thread.check_exception().is_ok() {
+            thread.raise(exception.get());
+        }
+        exception.free();
+    }
+    enter(|thread| {
+        let pending = thread.check_exception().is_err().then(|| set_aside(thread));
+        let result = work(thread);
+        pending.into_iter().for_each(|exception| bring_back(thread, exception));
+        result
+    })
 }
 
 pub fn unsupported<T>(thread: &Thread, function: &str) -> Result<T> {

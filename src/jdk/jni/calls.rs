@@ -49,9 +49,10 @@ fn gather(method: MethodRef, receiver: Ref, mut list: impl ArgumentList) -> Smal
     receiver.into_iter().chain(parameters.iter().map(|&kind| list.take(kind))).collect()
 }
 
-/// Serves for static methods too, whose class takes the place of the receiver.
+/// Serves for static methods too, whose class takes the place of the receiver. It was initialized for the ID.
 pub fn invoke<L: ArgumentList>(thread: &Thread, receiver: Ref, method: MethodRef, list: L) -> Result<Word> {
-    let result = thread.invoke(method, &gather(method, receiver, list))?;
+    let target = if method.is_static() { method } else { thread.select(method, receiver)? };
+    let result = thread.call(target, &gather(method, receiver, list))?;
     Ok(Word::from_java(thread, method.result, result))
 }
 

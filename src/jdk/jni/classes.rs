@@ -7,6 +7,8 @@ use super::boundary::{Text, Word, buffer};
 use super::libraries::NATIVE_LIBRARIES;
 use crate::classfile::Access;
 use crate::heap::Ref;
+use crate::jdk::natives::binding::NonNull;
+use crate::jdk::reflect;
 use crate::runtime::exceptions::*;
 use crate::runtime::known::{self, KnownMethod};
 use crate::runtime::{
@@ -23,7 +25,13 @@ pub fn define(thread: &Thread, name: Option<Text>, loader: Ref, bytes: *mut u8, 
     define_class(thread, Definition { bytes, name, loader, protection_domain, hidden: None })
 }
 
-pub fn find(thread: &Thread, Text(name): Text) -> Result<ClassRef> {
+/// `java` takes a class's descriptor for its name too.
+pub fn find(thread: &Thread, name: Option<Text>) -> Result<ClassRef> {
+    let name = match name {
+        Some(Text([b'L', name @ .., b';'])) => name,
+        Some(Text(name)) => name,
+        None => return thread.throw(&NO_CLASS_DEF_FOUND_ERROR, "No class name given"),
+    };
     let class = context_loader(thread)?.load(thread, name)?;
     class.initialize(thread).map(|()| class)
 }
@@ -69,6 +77,17 @@ pub fn field<const STATIC: bool>(
     class.initialize(thread)?;
     let found = class.find_field(name.0, descriptor.0).filter(|field| field.is_static() == STATIC);
     found.map_or_else(|| thread.throw(&NO_SUCH_FIELD_ERROR, text(name.0)), Ok)
+}
+
+/// Like every other way to get an ID, it initializes the class.
+pub fn reflected_method(thread: &Thread, NonNull(object): NonNull) -> Result<MethodRef> {
+    let method = reflect::method_of(object);
+    method.holder().initialize(thread).map(|()| method)
+}
+
+pub fn reflected_field(thread: &Thread, NonNull(object): NonNull) -> Result<&'static Field> {
+    let field = reflect::field_of(object);
+    field.holder().initialize(thread).map(|()| field)
 }
 
 /// What a field's offset counts from. `owner` is the object, or a static field's class.

@@ -11,7 +11,7 @@ use crate::heap::Ref;
 use crate::jdk::boot;
 use crate::runtime::known::{self, KnownMethod};
 use crate::runtime::threads::{self, Visitor};
-use crate::runtime::{Result, Root, Thread, monitor, release, text};
+use crate::runtime::{Result, Root, Thread, monitor, release, stack, text};
 
 static NEXT_THREAD_NUMBER: KnownMethod = KnownMethod::new(&known::THREAD, "nextThreadNum", "()I");
 
@@ -89,7 +89,8 @@ fn become_java_thread(thread: &Thread, arguments: Option<&JavaVMAttachArgs>, is_
 
 extern "C" fn detach(_: usize) -> jint {
     let Some(thread) = Thread::current() else { return JNI_OK };
-    let visitor = if thread.frames.top().is_none() { VISITOR.take() } else { None };
+    let visitor =
+        if thread.frames.top().is_none() && stack::exits(thread).next().is_none() { VISITOR.take() } else { None };
     let Some(visitor) = visitor else { return JNI_ERR };
     thread.running(|| {
         monitor::release_native_locks(thread);

@@ -10,8 +10,9 @@ use super::boundary::{CRITICAL_DEPTH, Text, buffer};
 use super::{libraries, references, table};
 use crate::classfile::{Kind, descriptor};
 use crate::heap::Ref;
+use crate::jdk::natives;
 use crate::runtime::exceptions::*;
-use crate::runtime::foreign::Call;
+use crate::runtime::foreign::{Call, Jni};
 use crate::runtime::known::{self, KnownMethod};
 use crate::runtime::services::NativeFunction;
 use crate::runtime::{Arguments, ClassRef, Method, MethodKind, MethodRef, Slot, Thread, release, strings, text};
@@ -19,9 +20,14 @@ use crate::runtime::{Arguments, ClassRef, Method, MethodKind, MethodRef, Slot, T
 static FIND_NATIVE: KnownMethod =
     KnownMethod::new(&known::CLASS_LOADER, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J");
 
+static TARGETS: [AtomicUsize; Method::MAX_BINDINGS] = [const { AtomicUsize::new(0) }; _];
+
+pub fn interface() -> Jni {
+    Jni { env: table::env(), functions: &TARGETS, resume }
+}
+
 /// The address of the method's C function in this process, or 0.
 fn target(method: MethodRef) -> &'static AtomicUsize {
-    static TARGETS: [AtomicUsize; Method::MAX_BINDINGS] = [const { AtomicUsize::new(0) }; _];
     &TARGETS[method.binding as usize]
 }
 
@@ -103,9 +109,10 @@ fn call(thread: &Thread, arguments: Arguments) -> Result<Slot> {
 /// `target` must be a C function that takes the call's arguments, and returns a `result`.
 #[inline(always)]
 pub unsafe fn run_native(thread: &Thread, call: &Call, target: usize, result: Kind, mark: usize) -> Result<Slot> {
+    thread.stop();
     // SAFETY: the caller's promise.
-    let returned = thread.blocking(|| unsafe { call.make_native(thread, target, result) });
-    CRITICAL_DEPTH.set(0);
+    let returned = unsafe { call.make_native(thread, target, result) };
+    resume(thread);
     let outcome = thread.check_exception().map(|()| match result {
         Kind::Reference => references::resolve(returned.0 as usize).into(),
         _ => returned.narrowed(result),
@@ -114,11 +121,17 @@ pub unsafe fn run_native(thread: &Thread, call: &Call, target: usize, result: Ki
     outcome
 }
 
+extern "sysv64" fn resume(thread: &Thread) {
+    CRITICAL_DEPTH.set(0);
+    thread.resume();
+}
+
 pub fn register(thread: &Thread, class: ClassRef, entries: *mut JNINativeMethod, count: i32) -> Result<()> {
     for entry in buffer(entries, count.max(0) as usize) {
         let [name, descriptor] =
             [entry.name, entry.signature].map(|part| Text::at(part as usize).map_or(&[][..], |part| part.0));
         match class.find_method(name, descriptor).filter(|method| method.kind == MethodKind::Native) {
+            Some(method) if natives::find(method).is_some() => {}
             Some(method) => target(method).store(entry.fnPtr as usize, Release),
             None => {
                 let message = format_args!("{class} has no native method {}{}", text(name), text(descriptor));
@@ -127,10 +140,6 @@ pub fn register(thread: &Thread, class: ClassRef, entries: *mut JNINativeMethod,
         }
     }
     Ok(())
-}
-
-pub fn unregister(_: &Thread, class: ClassRef) {
-    unbind(class);
 }
 
 pub fn unbind(class: ClassRef) {

@@ -20,4 +20,4 @@ mod throwing;
 
 pub use invocation::enter_from_any_thread;
 pub use libraries::load_base_library;
-pub use linking::{bind, linked_address, unbind};
+pub use linking::{bind, interface, linked_address, unbind};

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use jni_sys::JNINativeInterface_;
 
-use super::boundary::{Function, Word, enter, write_out};
+use super::boundary::{Function, Word, enter, enter_afresh, write_out};
 use super::calls::{self, Values};
 use super::{arrays, classes, invocation, linking, references, strings, throwing};
 use crate::heap::Ref;
@@ -37,9 +37,9 @@ macro_rules! call_forms {
         }
         extern "C" fn with_list(_env: usize, $($fixed: usize,)* list: VaList) -> Word {
             let call = |thread: &Thread, $($fixed),*| calls::$function(thread, $($fixed,)* list);
-            enter(|thread| Function::call(call, thread, &[$($fixed),*], 0.0))
+            enter_afresh(|thread| Function::call(call, thread, &[$($fixed),*], 0.0))
         }
-        [with_dots as *const () as usize, with_list as *const () as usize, entry!(calls::$function::<Values>)]
+        [with_dots as *const () as usize, with_list as *const () as usize, entry!(enter_afresh, calls::$function::<Values>)]
     }};
 }
 
@@ -60,16 +60,22 @@ fn functions() -> Table {
 
     /// Each row gives a function to some entries, or to ranges of them.
     macro_rules! rows {
-        ($($($first:ident $(..= $last:ident)?)|+ => $function:expr,)*) => {$(
-            let function = entry!($function);
+        ($enter:ident: $($($first:ident $(..= $last:ident)?)|+ => $function:expr,)*) => {$(
+            let function = entry!($enter, $function);
             $(fill(index!($first), index!($first)$(.max(index!($last)))?, &[function]);)+
         )*};
     }
-    rows! {
+    rows! { enter:
+        ExceptionOccurred => Thread::exception,
+        ExceptionCheck => |thread: &Thread| thread.check_exception().is_err(),
+        ExceptionDescribe => throwing::describe,
+        ExceptionClear => |thread: &Thread| _ = thread.take_exception(),
+    }
+    rows! { enter_afresh:
         GetVersion => |_: &Thread| release().jni_version,
         GetJavaVM => |_: &Thread, out: *mut usize| write_out(out, invocation::java_vm()),
         RegisterNatives => linking::register,
-        UnregisterNatives => linking::unregister,
+        UnregisterNatives => |_: &Thread, class| linking::unbind(class),
         IsVirtualThread => |_: &Thread, object: Ref| known::VIRTUAL_THREAD.is_instance(object),
         MonitorEnter => |thread: &Thread, NonNull(object)| monitor::enter_natively(thread, object),
         MonitorExit => |thread: &Thread, NonNull(object)| monitor::exit_natively(thread, object),
@@ -88,22 +94,18 @@ fn functions() -> Table {
         GetStaticFieldID => classes::field::<true>,
         GetObjectField..=GetDoubleField | GetStaticObjectField..=GetStaticDoubleField => classes::get_field,
         SetObjectField..=SetDoubleField | SetStaticObjectField..=SetStaticDoubleField => classes::set_field,
-        FromReflectedMethod => |_: &Thread, NonNull(method)| reflect::method_of(method),
-        FromReflectedField => |_: &Thread, NonNull(field)| reflect::field_of(field),
+        FromReflectedMethod => classes::reflected_method,
+        FromReflectedField => classes::reflected_field,
         ToReflectedMethod => |thread: &Thread, _: Ref, method| reflect::reflect_method(thread, method),
         ToReflectedField => |thread: &Thread, _: Ref, field| reflect::reflect_field(thread, field),
 
         Throw => throwing::throw,
         ThrowNew => throwing::throw_new,
-        ExceptionOccurred => Thread::exception,
-        ExceptionCheck => |thread: &Thread| thread.check_exception().is_err(),
-        ExceptionDescribe => throwing::describe,
-        ExceptionClear => |thread: &Thread| _ = thread.take_exception(),
         FatalError => throwing::fatal_error,
 
         NewLocalRef => |_: &Thread, object: Ref| object,
         DeleteLocalRef => references::delete_local,
-        EnsureLocalCapacity => |_: &Thread| (),
+        EnsureLocalCapacity => references::ensure_capacity,
         PushLocalFrame => references::push_frame,
         PopLocalFrame => references::pop_frame,
         NewGlobalRef => references::new_global,

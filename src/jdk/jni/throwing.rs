@@ -3,12 +3,11 @@
 use std::io::{self, Write};
 
 use super::boundary::Text;
-use crate::heap::Ref;
+use crate::jdk::dispatcher;
 use crate::jdk::natives::binding::NonNull;
-use crate::runtime::known::{self, KnownField, KnownMethod};
-use crate::runtime::{ClassRef, Result, Thread, exceptions, strings, text};
+use crate::runtime::known::{self, KnownMethod};
+use crate::runtime::{ClassRef, Result, Thread, exceptions, text};
 
-static THREAD_NAME: KnownField<Ref> = KnownField::new(&known::THREAD, "name");
 static PRINT_STACK_TRACE: KnownMethod = KnownMethod::new(&known::THROWABLE, "printStackTrace", "()V");
 
 pub fn throw(thread: &Thread, NonNull(exception): NonNull) {
@@ -16,14 +15,13 @@ pub fn throw(thread: &Thread, NonNull(exception): NonNull) {
 }
 
 pub fn throw_new(thread: &Thread, class: ClassRef, message: Option<Text>) -> Result<()> {
-    thread.take_exception();
     thread.raise(thread.new_exception(class, message.map(|message| text(message.0)).as_deref())?);
     Ok(())
 }
 
 pub fn describe(thread: &Thread) {
     if let Some(exception) = thread.take_exception().non_null() {
-        _ = write!(io::stderr(), "Exception in thread \"{}\" ", strings::to_rust(THREAD_NAME.get(thread.object())));
+        _ = write!(io::stderr(), "Exception in thread \"{}\" ", dispatcher::name(thread.object()));
         thread.ignoring(PRINT_STACK_TRACE.call(thread, &[exception.into()]));
     }
 }

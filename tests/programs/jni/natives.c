@@ -1,14 +1,7 @@
 /* The native methods of Natives.java. */
 
-#include <jni.h>
-#include <pthread.h>
-#include <stdio.h>
-
-#define JNI(function, ...) (*env)->function(env __VA_OPT__(, ) __VA_ARGS__)
-#define NATIVE(result, name, ...)                                                                                      \
-    JNIEXPORT result JNICALL Java_Natives_##name(JNIEnv *env __attribute__((unused)),                                  \
-                                                 jobject self __attribute__((unused)) __VA_OPT__(, ) __VA_ARGS__)
-#define STRING "Ljava/lang/String;"
+#define CLASS Natives
+#include "natives.h"
 
 static JavaVM *vm;
 
@@ -22,11 +15,6 @@ JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *loading, void *reserved) {
     (*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_8);
     JNINativeMethod method = {"registered", "(I)I", (void *)triple};
     return JNI(RegisterNatives, JNI(FindClass, "Natives"), &method, 1) == JNI_OK ? JNI_VERSION_1_8 : JNI_ERR;
-}
-
-static void collect(JNIEnv *env) {
-    jclass system = JNI(FindClass, "java/lang/System");
-    JNI(CallStaticVoidMethod, system, JNI(GetStaticMethodID, system, "gc", "()V"));
 }
 
 static jstring join(JNIEnv *env, jstring first, jstring second) {
@@ -141,10 +129,6 @@ NATIVE(void, fail, jint how) {
     case 5: JNI(SetObjectArrayElement, strings, 0, self); break;
     default: JNI(NewLongArray, -1);
     }
-}
-
-static void run(JNIEnv *env, jobject action) {
-    JNI(CallVoidMethod, action, JNI(GetMethodID, JNI(FindClass, "java/lang/Runnable"), "run", "()V"));
 }
 
 NATIVE(jthrowable, swallow, jobject action) {
