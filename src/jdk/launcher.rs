@@ -75,7 +75,10 @@ pub fn launch(jdk: Jdk, options: Options, hooks: Hooks) -> io::Result<Infallible
 fn main_thread(thread: &'static Thread, start: snapshot::Start) {
     snapshot::start_jdk(thread, start).unwrap_or_else(|_| {
         let cause = format_args!("the JDK failed to boot: {}", boot::describe_exception(thread));
-        refuse(cause, "Check the options, and that -Xmx and -Xss are not too small.")
+        match std::env::current_dir() {
+            Ok(_) => refuse(cause, "Check the options, and that -Xmx and -Xss are not too small."),
+            Err(error) => refuse(format_args!("the working directory is gone: {error}"), "Change to one that exists."),
+        }
     });
     dispatcher::stop_deferring();
     crate::runtime::unloading::enable();

@@ -68,9 +68,12 @@ fn load_source_launcher(thread: &Thread) -> Result<ClassRef> {
     }))
 }
 
+pub(super) fn system_loader(thread: &Thread) -> Result<&'static Loader> {
+    SYSTEM_LOADER.call(thread, &[]).map(|loader| Loader::of(loader.to()))
+}
+
 fn load(thread: &Thread, name: &str) -> Result<ClassRef> {
-    let loader = Loader::of(SYSTEM_LOADER.call(thread, &[])?.to());
-    let class = loader.try_load(thread, &cesu8::to_java_cesu8(&name.replace('.', "/")))?;
+    let class = system_loader(thread)?.try_load(thread, &cesu8::to_java_cesu8(&name.replace('.', "/")))?;
     let class = class.map_or_else(|| thread.throw(&CLASS_NOT_FOUND_EXCEPTION, name), Ok)?;
     class.link(thread).map(|()| class)
 }

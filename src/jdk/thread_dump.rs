@@ -1,7 +1,6 @@
 //! What SIGQUIT prints, in the form that tools for HotSpot's dumps read. It allocates no object, so the heap may be full.
 
 use std::fmt::{self, Display, Formatter};
-use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -9,17 +8,14 @@ use super::dispatcher;
 use super::library::log;
 use super::natives::thread::{THREAD_ID, live_threads};
 use crate::heap::Ref;
+use crate::runtime::exceptions::warn;
 use crate::runtime::thread_state::{self, ThreadState};
 use crate::runtime::threads::{self, DAEMON, PRIORITY, Status};
 use crate::runtime::{Class, Thread};
 
 pub fn print(thread: &Thread) {
     if is_asked_to_attach() {
-        _ = writeln!(
-            io::stderr(),
-            "jitvm does not support attaching (jcmd, jstack, agents). SIGQUIT dumps the threads."
-        );
-        return;
+        return warn(format_args!("cannot be attached to (jcmd, jstack, agents). SIGQUIT dumps the threads."));
     }
     let states = thread_state::capture(thread, &live_threads(thread), |_| true);
     let dump = fmt::from_fn(|out| {

@@ -135,7 +135,9 @@ fn launch<T: Send + 'static>(
     let builder = std::thread::Builder::new().name(name.replace('\0', " ")).stack_size(size.0 + NATIVE_RESERVE);
     let launched = builder.spawn(move || {
         thread.adopt_os_thread(size.0);
-        let result = thread.running(|| body(thread));
+        // The others would wait for ever for a thread that has panicked.
+        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| thread.running(|| body(thread))))
+            .unwrap_or_else(|_| super::exceptions::fatal(format_args!("cannot go on after this fault of its own")));
         detach(thread);
         result
     });

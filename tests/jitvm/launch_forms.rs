@@ -57,6 +57,18 @@ impl Folder {
         ours
     }
 
+    /// Runs a shell's command, in which `$0` is the VM, and answers whether it succeeds.
+    #[track_caller]
+    fn compare_in_shell(&self, command: &str) -> bool {
+        let [ours, theirs] = [jitvm(), jdk_tool("java")].map(|vm| {
+            let mut shell = Command::new("sh");
+            shell.envs(vm.get_envs().filter_map(|(name, value)| Some((name, value?)))).env("LC_ALL", "C.UTF-8");
+            run(shell.current_dir(&self.scratch).args(["-c", command]).arg(vm.get_program()))
+        });
+        assert_eq!(ours.difference(&theirs), None, "{command}: {}", ours.stderr);
+        ours.status.success()
+    }
+
     #[track_caller]
     fn check_with(&self, variable: (&str, &str), arguments: &[&str]) {
         assert!(self.compare(arguments, |vm| vm.envs([variable])).status.success(), "{arguments:?}");
@@ -97,7 +109,40 @@ fn paths_and_arguments_may_have_any_letters() {
     folder.jar("é d/a b.jar", MAIN, &[]);
     folder.check(&["-Dgreeting=é", "-jar", "é d/a b.jar", "ü 😀", "", "*", "@none"]);
     folder.check(&["-cp", "é d/*", "Launched"]);
+    folder.jar("100%20#1/a.jar", MAIN, &[]);
+    folder.check(&["-jar", "100%20#1/a.jar"]);
     folder.check_with(("LC_ALL", "POSIX"), &["-cp", "classes", "Launched", "é"]);
+}
+
+#[test]
+fn bytes_need_not_be_text() {
+    let command = r#"odd=$(printf '\351'); TZ=$odd JITVM_CACHE_DIR=$PWD/$odd "$0" -cp classes Launched "a$odd""#;
+    assert!(Folder::new().compare_in_shell(command));
+}
+
+#[test]
+fn a_manifest_may_be_as_an_editor_saves_it() {
+    let folder = Folder::new();
+    for manifest in [
+        "Main-Class: Launched\r\n",
+        "main-class: Laun\n ched  \n",
+        "Main-Class: Launched",
+        "\u{feff}Main-Class: Launched\n",
+    ] {
+        folder.jar("app.jar", manifest, &[]);
+        folder.compare(&["-jar", "app.jar"], |vm| vm);
+    }
+}
+
+#[test]
+fn the_standard_streams_may_be_closed_or_full() {
+    let folder = Folder::new();
+    for redirection in ["<&-", ">&- 2>&-", ">/dev/full"] {
+        assert!(folder.compare_in_shell(&format!(r#""$0" -cp classes Launched {redirection}"#)));
+    }
+    for mistake in ["Absent", "-Xunknown"] {
+        assert!(!folder.compare_in_shell(&format!(r#"exec "$0" {mistake} 2>/dev/full"#)));
+    }
 }
 
 #[test]

@@ -98,6 +98,11 @@ fn classes_and_callers_describe_themselves_as_on_java() {
 }
 
 #[test]
+fn the_oddest_arguments_have_the_outcomes_that_they_have_on_java() {
+    assert!(check(&program("Extremes"), &[]).status.success());
+}
+
+#[test]
 fn a_jar_runs_the_class_in_its_manifest() {
     let (scratch, endings) = (tempfile::tempdir().unwrap(), program("Endings"));
     let jar = scratch.path().join("app.jar");

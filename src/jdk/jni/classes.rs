@@ -8,16 +8,14 @@ use super::libraries::NATIVE_LIBRARIES;
 use crate::classfile::Access;
 use crate::heap::Ref;
 use crate::jdk::natives::binding::NonNull;
-use crate::jdk::reflect;
+use crate::jdk::{main_class, reflect};
 use crate::runtime::exceptions::*;
-use crate::runtime::known::{self, KnownMethod};
+use crate::runtime::known::KnownMethod;
 use crate::runtime::{
     Class, ClassRef, Definition, Field, Loader, MethodRef, Thread, define_class, mirror, stack, text,
 };
 
 static GET_FROM_CLASS: KnownMethod = KnownMethod::new(&NATIVE_LIBRARIES, "getFromClass", "()Ljava/lang/Class;");
-static SYSTEM_LOADER: KnownMethod =
-    KnownMethod::new(&known::CLASS_LOADER, "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
 
 pub fn define(thread: &Thread, name: Option<Text>, loader: Ref, bytes: *mut u8, length: i32) -> Result<ClassRef> {
     let (bytes, name) = (&*buffer(bytes, length.max(0) as usize), name.map(|name| name.0));
@@ -39,7 +37,7 @@ pub fn find(thread: &Thread, name: Option<Text>) -> Result<ClassRef> {
 /// The loader of the running native method, or of the class that is loading a library.
 fn context_loader(thread: &Thread) -> Result<&'static Loader> {
     Ok(match stack::find(thread, |frame| Some(frame.method.holder())) {
-        None => Loader::of(SYSTEM_LOADER.call(thread, &[])?.to()),
+        None => main_class::system_loader(thread)?,
         Some(class) if Some(class) == NATIVE_LIBRARIES.loaded() => {
             let loading = GET_FROM_CLASS.call(thread, &[])?.to::<Ref>().non_null();
             loading.map_or(class, mirror::class_of).loader

@@ -41,7 +41,7 @@ unsafe extern "C" fn jio_snprintf(buffer: *mut c_char, size: usize, format: *con
 #[unsafe(no_mangle)]
 unsafe extern "C" fn jio_fprintf(file: *mut libc::FILE, format: *const c_char, arguments: ...) -> c_int {
     // SAFETY: the caller keeps the contract of C's function.
-    unsafe { vfprintf(file, format, arguments) }
+    unsafe { jio_vfprintf(file, format, arguments) }
 }
 
 #[unsafe(export_name = "JVM_NanoTime")]

@@ -18,6 +18,7 @@ mod strings;
 mod table;
 mod throwing;
 
+pub use arrays::direct_buffer_address;
 pub use invocation::enter_from_any_thread;
 pub use libraries::load_base_library;
 pub use linking::{bind, interface, linked_address, unbind};

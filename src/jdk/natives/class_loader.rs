@@ -5,18 +5,17 @@ use super::class::internal_name;
 use super::system::{nothing, string_array};
 use crate::classfile::{Kind, names};
 use crate::heap::Ref;
+use crate::jdk::jni::direct_buffer_address;
 use crate::jdk::launcher::options;
 use crate::runtime::exceptions::*;
 use crate::runtime::known::{self, KnownField};
 use crate::runtime::{Arena, ClassRef, Definition, Hidden, Holds, Loader, Thread, arrays, define_class};
 
 crate::known_classes! {
-    BUFFER = "java/nio/Buffer";
     DIRECTIVES = "java/lang/AssertionStatusDirectives";
 }
 
 static CLASS_DATA: KnownField<Ref> = KnownField::new(&known::CLASS, "classData");
-static BUFFER_ADDRESS: KnownField<u64> = KnownField::new(&BUFFER, "address");
 static CLASSES: KnownField<Ref> = KnownField::new(&DIRECTIVES, "classes");
 static CLASS_ENABLED: KnownField<Ref> = KnownField::new(&DIRECTIVES, "classEnabled");
 static PACKAGES: KnownField<Ref> = KnownField::new(&DIRECTIVES, "packages");
@@ -87,7 +86,7 @@ fn define_from_buffer(
     length: u32,
     domain: Ref,
 ) -> Result<ClassRef> {
-    let start = BUFFER_ADDRESS.get(buffer) + u64::from(offset);
+    let start = direct_buffer_address(thread, buffer) + i64::from(offset);
     // SAFETY: the JDK passes a direct buffer with its position and what remains of it.
     let bytes = unsafe { std::slice::from_raw_parts(start as *const u8, length as usize) };
     define_class(thread, Source::new(loader, name, bytes).definition(domain))

@@ -102,7 +102,7 @@ pub fn string_array(thread: &Thread, texts: &[impl AsRef<str>]) -> Result<Ref> {
     arrays::collect(thread, known::STRING.load(thread)?, texts, |text| strings::new(thread, text.as_ref()))
 }
 
-fn since_epoch() -> std::time::Duration {
+pub(super) fn since_epoch() -> std::time::Duration {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
 }
 

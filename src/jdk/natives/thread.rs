@@ -1,5 +1,6 @@
 //! `Thread`, and the other natives that look at all threads.
 
+use std::ffi::CString;
 use std::time::Duration;
 
 use super::binding::{NonNull, Table};
@@ -10,7 +11,7 @@ use crate::heap::Ref;
 use crate::jdk::dispatcher;
 use crate::runtime::known::KnownField;
 use crate::runtime::stack::{self, JavaFrame};
-use crate::runtime::{Handle, Result, Thread, arrays, census, globals, known, monitor, strings, threads};
+use crate::runtime::{Handle, Holds, Result, Thread, arrays, census, globals, known, monitor, strings, threads};
 
 pub static THREAD_ID: KnownField<i64> = KnownField::new(&known::THREAD, "tid");
 static SCOPED_VALUES: KnownField<Ref> = KnownField::new(&known::THREAD, "vmScopedValues");
@@ -53,10 +54,8 @@ pub static NATIVES: Table = crate::natives! {
 
 /// As on HotSpot, a thread can rename only itself. The kernel keeps the first 15 bytes.
 fn set_native_name(thread: &Thread, object: Ref, NonNull(name): NonNull) {
-    if object == thread.object() {
-        let name = strings::to_rust(name) + "\0";
-        // SAFETY: the name is terminated.
-        unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
+    if let Some(name) = CString::new(strings::to_rust(name)).ok().filter(|_| object == thread.object()) {
+        _ = rustix::thread::set_name(&name);
     }
 }
 
@@ -97,21 +96,28 @@ pub fn live_threads(thread: &Thread) -> Vec<Handle<'_>> {
     })
 }
 
+/// The stacks of those threads that are alive, and what keeps the classes of their frames.
+fn stacks<T: Iterator<Item = Ref>>(
+    thread: &Thread,
+    objects: impl FnOnce() -> T,
+) -> (Vec<Option<Vec<JavaFrame>>>, Holds) {
+    thread.stop_the_world(|_| {
+        let stacks = Vec::from_iter(objects().map(|object| threads::of(object.non_null()?).map(stack::frames)));
+        let mut holds = Holds::default();
+        stacks.iter().flatten().flatten().for_each(|frame| holds.add(frame.method));
+        (stacks, holds)
+    })
+}
+
 fn stack_trace(thread: &Thread, object: Ref) -> Result<Option<Ref>> {
     let object = thread.handle(object);
-    let frames = thread.stop_the_world(|_| threads::of(object.get()).map(stack::frames));
-    frames.map(|frames| stack_trace::new_elements(thread, frames)).transpose()
+    let (mut stacks, _holds) = stacks(thread, || std::iter::once(object.get()));
+    stacks.pop().flatten().map(|frames| stack_trace::new_elements(thread, frames)).transpose()
 }
 
 fn stack_traces(thread: &Thread, NonNull(objects): NonNull) -> Result<Ref> {
     let objects = thread.handle(objects);
-    let mut holds = crate::runtime::Holds::default();
-    let stacks = thread.stop_the_world(|_| {
-        let frames = |index| threads::of(objects.get().element(index).non_null()?).map(stack::frames);
-        let stacks: Vec<Option<Vec<JavaFrame>>> = (0..objects.get().length()).map(frames).collect();
-        stacks.iter().flatten().flatten().for_each(|frame| holds.add(frame.method));
-        stacks
-    });
+    let (stacks, _holds) = stacks(thread, || (0..objects.get().length()).map(|index| objects.get().element(index)));
     let trace_class = stack_trace::ELEMENT.initialized(thread)?.array_class(thread)?;
     arrays::collect(thread, trace_class, stacks, |frames| {
         frames.map_or(Ok(Ref::NULL), |frames| stack_trace::new_elements(thread, frames))

@@ -1,14 +1,15 @@
 //! `Unsafe`'s view of the machine: memory outside the heap, bulk copies, and parking.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 use super::binding::{NonNull, Table};
+use super::system::{nothing, since_epoch};
 use crate::heap::Ref;
 use crate::runtime::{Result, Thread, threads};
 
 pub const NATIVES: Table = crate::natives! {
     "jdk/internal/misc/Unsafe" {
-        "registerNatives" => |_: &Thread| (),
+        "registerNatives" => nothing,
         "allocateMemory0" => |thread: &Thread, this, bytes| reallocate(thread, this, 0, bytes),
         "reallocateMemory0" => reallocate,
         "freeMemory0" => free,
@@ -78,10 +79,7 @@ fn load_average(_: &Thread, _: Ref, NonNull(averages): NonNull, count: i32) -> i
 fn park(thread: &Thread, _: Ref, is_absolute: bool, time: i64) {
     let amount = time.max(0) as u64;
     thread.park(match is_absolute {
-        true => Some(
-            Duration::from_millis(amount)
-                .saturating_sub(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()),
-        ),
+        true => Some(Duration::from_millis(amount).saturating_sub(since_epoch())),
         false => (time != 0).then(|| Duration::from_nanos(amount)),
     });
 }

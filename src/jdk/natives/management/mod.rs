@@ -9,10 +9,10 @@ pub(super) mod threads;
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Instant, SystemTime, UNIX_EPOCH};
+use std::time::Instant;
 
 use super::binding::Table;
-use super::system::string_array;
+use super::system::{since_epoch, string_array};
 use crate::heap::Ref;
 use crate::jdk::launcher::options;
 use crate::jdk::library::{LOGS_CLASSES, LOGS_COLLECTIONS, UNLOADED_CLASSES};
@@ -64,5 +64,5 @@ fn uptime_millis() -> u64 {
 }
 
 fn start_millis() -> u64 {
-    (SystemTime::now() - start().elapsed()).duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
+    since_epoch().saturating_sub(start().elapsed()).as_millis() as u64
 }
