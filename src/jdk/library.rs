@@ -12,7 +12,7 @@ use crate::classfile::names;
 use crate::heap::{CollectionKind, Report};
 use crate::report::{self, Event};
 use crate::runtime::exceptions::describe_loader;
-use crate::runtime::foreign::Jni;
+use crate::runtime::foreign::Linkage;
 use crate::runtime::resolve::CallLink;
 use crate::runtime::services::{Library, NativeFunction};
 use crate::runtime::{ClassRef, MethodRef, Result, Slot, Thread, globals, mirror, text};
@@ -89,8 +89,8 @@ impl Library for BootLibrary {
         natives::find(method)
     }
 
-    fn jni(&self) -> Jni {
-        jni::interface()
+    fn linkage(&self, method: MethodRef) -> Option<Linkage> {
+        jni::linkage(method).or_else(|| super::foreign::downcall::linkage(method))
     }
 
     /// JDK 17 has `StrictMath` in C.

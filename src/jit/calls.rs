@@ -8,7 +8,7 @@ use super::host::{class_of, method_of};
 use super::stress::Stress;
 use super::stubs::{Continuation, StubCall};
 use super::unwind::unwind;
-use super::{jit, jni_wrappers, policy};
+use super::{jit, native_wrappers, policy};
 use crate::classfile::Kind;
 use crate::compiler::abi::{GENERAL_ARGUMENTS, Location, RuntimeCall, argument_locations};
 use crate::compiler::code::{OsrEntry, Resume};
@@ -23,7 +23,7 @@ pub fn interpret(call: StubCall) -> Continuation {
     count_for_stress(call);
     let method = method_of(MethodId(call.read(Location::General(0)).to()));
     if method.kind == MethodKind::Native {
-        jni_wrappers::count_call(method);
+        native_wrappers::count_call(method);
     }
     finish_java_call(call, call.thread.frames.top(), || match method.has_plain_arguments {
         true => interpreter::call_plain(

@@ -1,8 +1,8 @@
 //! Calls machine code, compiled or native, with arguments that are known only at run time. Both take them in the
 //! System V order.
 
+use std::cell::Cell;
 use std::mem::offset_of;
-use std::sync::atomic::AtomicUsize;
 
 use smallvec::SmallVec;
 
@@ -17,22 +17,33 @@ pub struct SharedObject {
     pub initializers: List<MethodRef>,
 }
 
-/// What machine code needs in order to call a native method through JNI.
-#[derive(Clone, Copy)]
-pub struct Jni {
-    pub env: usize,
-    /// By [`Method::binding`], the address of the method's C function, or 0.
-    pub functions: &'static [AtomicUsize],
-    /// Lets a thread go on once the function has returned, whatever state that has left it in.
-    pub resume: extern "sysv64" fn(&Thread),
+/// How machine code finds the C function behind a native method, and what that takes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Linkage {
+    /// `functions` is the address of a table by [`Method::binding`], with 0 for a method that is not linked.
+    Jni { env: usize, functions: usize, is_static: bool },
+    /// `java.lang.foreign`: the first argument is the function, and the last an object whose byte at `flags` has
+    /// [`PLAIN_DOWNCALL`] set if those between are just the function's.
+    Downcall { flags: i32 },
 }
 
-impl Jni {
-    /// Set in a `jobject` that is the address of a weak root.
-    pub const WEAK: usize = 1;
+pub const PLAIN_DOWNCALL: u64 = 1;
+/// Set in a `jobject` that is the address of a weak root.
+pub const WEAK: usize = 1;
+
+thread_local! {
+    /// How many of JNI's critical sections are open. In one, native code runs without stopping, so the collector waits.
+    pub static CRITICAL_DEPTH: Cell<u32> = const { Cell::new(0) };
 }
 
-// The offsets in a thread, and the last in a method, of what that code reads and writes.
+/// Lets a thread go on once a C function has returned, whatever state that has left it in.
+#[inline]
+pub extern "sysv64" fn resume(thread: &Thread) {
+    CRITICAL_DEPTH.set(0);
+    thread.resume();
+}
+
+// The offsets in a thread, and the last in a method, of what a wrapper of a native method reads and writes.
 pub const EXCEPTION: i32 = offset_of!(Thread, exception) as i32;
 pub const EXIT: i32 = offset_of!(Thread, exit) as i32;
 pub const HANDLE_TOP: i32 = offset_of!(Thread, handles.top) as i32;

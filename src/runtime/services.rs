@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
-use super::foreign::Jni;
+use super::foreign::Linkage;
 use super::resolve::CallLink;
 use super::stack::{Exit, JavaFrame};
 use super::unloading::Census;
@@ -34,7 +34,8 @@ pub trait Library: Sync {
     fn bind_native(&self, thread: &Thread, method: MethodRef) -> Result<NativeFunction>;
     /// The function that the interpreter is to run in place of an intrinsic candidate's bytecode, if there is one.
     fn replacement(&self, method: MethodRef) -> Option<NativeFunction>;
-    fn jni(&self) -> Jni;
+    /// `None` unless the native method does nothing but call a C function, and has been called.
+    fn linkage(&self, method: MethodRef) -> Option<Linkage>;
     /// The C function of a native method that has been called, if it uses nothing but its one or two doubles.
     fn numeric_function(&self, method: MethodRef) -> Option<usize>;
 

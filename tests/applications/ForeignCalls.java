@@ -51,6 +51,28 @@ public class ForeignCalls {
         System.out.println(length.invoke(MemorySegment.ofArray("on the heap\0".getBytes()).asSlice(3)));
     }
 
+    static long weigh(long a, double b, int c, long d, float e, int f, long g, int h) {
+        return a + 2 * (long) b + 3 * c + 5 * d + 7 * (long) e + 11 * f + 13 * g + 17 * h;
+    }
+
+    /** Calls that share a signature once it is erased, often enough for them to be compiled. */
+    static void hot() throws Throwable {
+        MethodHandle whole = function("abs", FunctionDescriptor.of(JAVA_INT, JAVA_INT));
+        MethodHandle lowest = function("abs", FunctionDescriptor.of(JAVA_BYTE, JAVA_INT));
+        MethodHandle scale = function("ldexp", FunctionDescriptor.of(JAVA_DOUBLE, JAVA_DOUBLE, JAVA_INT));
+        FunctionDescriptor type = FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_DOUBLE, JAVA_INT, JAVA_LONG, JAVA_FLOAT,
+                JAVA_INT, JAVA_LONG, JAVA_INT);
+        MethodHandle weigh = LINKER.downcallHandle(callback("weigh", type), type);
+        long[] sums = new long[4];
+        for (int i = 0; i < 3000; i++) {
+            sums[0] += (int) whole.invokeExact(-i);
+            sums[1] += (byte) lowest.invokeExact(-i);
+            sums[2] += (long) (double) scale.invokeExact(0.5 * i, i % 5);
+            sums[3] += (long) weigh.invokeExact(1L << 40, 2.0 * i, -i, 4L, 5f, 6, 7L * i, 8);
+        }
+        System.out.println(Arrays.toString(sums));
+    }
+
     static MemorySegment second(MemorySegment first, MemorySegment second, byte small) {
         second.set(JAVA_BYTE, 0, (byte) (first.get(JAVA_BYTE, 9) + small));
         return second;
@@ -101,6 +123,7 @@ public class ForeignCalls {
 
     public static void main(String[] args) throws Throwable {
         scalars();
+        hot();
         structs();
         callbacks();
     }

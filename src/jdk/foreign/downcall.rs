@@ -5,11 +5,12 @@ use smallvec::SmallVec;
 use super::Place;
 use crate::classfile::Kind;
 use crate::heap::Ref;
+use crate::jdk::invoke::member_name::RESULT_TYPE;
 use crate::jdk::natives::binding::Table;
 use crate::jdk::natives::system::nothing;
-use crate::runtime::foreign::Call;
-use crate::runtime::known::KnownField;
-use crate::runtime::{Arguments, Result, Slot, Thread};
+use crate::runtime::foreign::{Call, Linkage, PLAIN_DOWNCALL};
+use crate::runtime::known::{self, KnownField};
+use crate::runtime::{Arguments, MethodRef, Result, Slot, Thread, mirror};
 
 pub static NATIVES: Table = crate::natives! {
     "jdk/internal/vm/ForeignLinkerSupport" { "isSupported0" => |_: &Thread| true }
@@ -27,11 +28,14 @@ crate::known_classes! {
     ENTRY_POINT = "jdk/internal/foreign/abi/NativeEntryPoint";
 }
 
+/// The address of a [`Downcall`], and perhaps [`PLAIN_DOWNCALL`].
 static DESCRIPTION: KnownField<u64> = KnownField::new(&ENTRY_POINT, "downcallStubAddress");
 
 struct Downcall {
     arguments: Vec<Place>,
     results: Vec<Place>,
+    /// That of the linker's method is widened to an int, but C leaves anything in the bits beyond this one.
+    result: Kind,
     /// If not, the function is *critical*: the collector waits for it, so it may be given the address of an array.
     lets_collector_run: bool,
 }
@@ -43,7 +47,7 @@ struct Pair<First, Second>(First, Second);
 #[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
 fn describe(
     _: &Thread,
-    _: Ref,
+    signature: Ref,
     _: Ref,
     arguments: Ref,
     results: Ref,
@@ -52,12 +56,27 @@ fn describe(
     lets_collector_run: bool,
 ) -> u64 {
     let (arguments, results) = (Place::all(arguments, Place::of_argument), Place::all(results, Place::of_result));
-    Box::into_raw(Box::new(Downcall { arguments, results, lets_collector_run })) as u64
+    let result = mirror::class_of(RESULT_TYPE.get(signature)).kind;
+    let in_register = |place: &Place| matches!(place, Place::General | Place::Vector);
+    let is_plain = matches!(&arguments[..], [Place::Target, rest @ ..] if rest.iter().all(in_register));
+    let flags = if is_plain && result == result.on_stack() { PLAIN_DOWNCALL } else { 0 };
+    Box::into_raw(Box::new(Downcall { arguments, results, result, lets_collector_run })) as u64 | flags
+}
+
+fn downcall_at(description: u64) -> *mut Downcall {
+    (description & !PLAIN_DOWNCALL) as *mut Downcall
+}
+
+/// A call that passes an array has none.
+pub fn linkage(method: MethodRef) -> Option<Linkage> {
+    let [Kind::Long, passed @ .., Kind::Reference] = method.argument_kinds else { return None };
+    let is_linker = method.name == b"linkToNative" && Some(method.holder()) == known::METHOD_HANDLE.loaded();
+    (is_linker && !passed.contains(&Kind::Reference)).then(|| Linkage::Downcall { flags: DESCRIPTION.offset() as i32 })
 }
 
 fn free(_: &Thread, description: u64) -> bool {
     // SAFETY: `describe` made it, and the JDK frees it once, when its entry point is unreachable.
-    drop(unsafe { Box::from_raw(description as *mut Downcall) });
+    drop(unsafe { Box::from_raw(downcall_at(description)) });
     true
 }
 
@@ -66,7 +85,7 @@ fn call(thread: &Thread, arguments: Arguments) -> Result<Slot> {
     let method = arguments.method;
     let entry_point = arguments.get(usize::from(method.argument_slots) - 1);
     // SAFETY: the frame keeps the entry point reachable, and so its description is not freed.
-    let downcall = unsafe { &*(DESCRIPTION.get(entry_point) as *const Downcall) };
+    let downcall = unsafe { &*downcall_at(DESCRIPTION.get(entry_point)) };
 
     let [mut general, mut vector, mut stack] = [(); _].map(|()| SmallVec::<Slot, 8>::new());
     let (mut vector_count, mut target, mut return_buffer, mut captured_state) = (0, 0, None, None);
@@ -92,7 +111,7 @@ fn call(thread: &Thread, arguments: Arguments) -> Result<Slot> {
         }
         first
     };
-    Ok(if downcall.lets_collector_run { thread.blocking(run) } else { run() }.narrowed(method.result))
+    Ok(if downcall.lets_collector_run { thread.blocking(run) } else { run() }.narrowed(downcall.result))
 }
 
 /// The arguments, with an address in place of each array and its offset.

@@ -1,7 +1,7 @@
 //! Calls to and from C through `java.lang.foreign.Linker`.
 //!
 //! The JDK breaks each call down to primitives, and says where each of them goes. HotSpot generates a stub from that
-//! description. Here it is kept, and read at each call.
+//! description. Here it is kept, and read at each call. Only the plainest calls from compiled code get a wrapper.
 
 pub mod downcall;
 pub mod upcall;

@@ -44,7 +44,7 @@ static NAME: KnownField<Ref> = KnownField::new(&known::MEMBER_NAME, "name");
 static TYPE: KnownField<Ref> = KnownField::new(&known::MEMBER_NAME, "type");
 /// The member's access flags, the bits below, and its reference kind.
 static FLAGS: KnownField<u32> = KnownField::new(&known::MEMBER_NAME, "flags");
-static RESULT_TYPE: KnownField<Ref> = KnownField::new(&METHOD_TYPE, "rtype");
+pub static RESULT_TYPE: KnownField<Ref> = KnownField::new(&METHOD_TYPE, "rtype");
 static PARAMETER_TYPES: KnownField<Ref> = KnownField::new(&METHOD_TYPE, "ptypes");
 static TARGET: KnownField<Ref> = KnownField::new(&CALL_SITE, "target");
 

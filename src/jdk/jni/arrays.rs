@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use jni_sys::{JNI_ABORT, JNI_COMMIT};
 
-use super::boundary::{CRITICAL_DEPTH, buffer, free_copy, lend_copy, write_out};
+use super::boundary::{buffer, free_copy, lend_copy, write_out};
 use crate::classfile::Kind;
 use crate::heap::{ARRAY_BASE_OFFSET, Ref};
 use crate::jdk::natives::binding::NonNull;
 use crate::runtime::exceptions::*;
+use crate::runtime::foreign::CRITICAL_DEPTH;
 use crate::runtime::known::{KnownField, KnownMethod};
 use crate::runtime::{Class, ClassRef, Thread, arrays};
 

@@ -1,7 +1,6 @@
 //! Lets a JNI function be an ordinary Rust function: `fn(&Thread, parameters…) -> result`. It has no parameter for
 //! the `JNIEnv`, may leave out trailing ones, and runs with the thread allowed to touch the heap.
 
-use std::cell::Cell;
 use std::ffi::CStr;
 
 use jni_sys::JNI_ERR;
@@ -11,6 +10,7 @@ use crate::classfile::Kind;
 use crate::heap::Ref;
 use crate::jdk::natives::binding::NonNull;
 use crate::runtime::exceptions::{INTERNAL_ERROR, fatal, throw_null_pointer};
+use crate::runtime::foreign::CRITICAL_DEPTH;
 use crate::runtime::{ClassRef, Field, MethodRef, Result, Root, Slot, Thread, arena, mirror};
 
 /// The address of a C function that serves JNI with this Rust function.
@@ -21,11 +21,6 @@ macro_rules! entry {
         }
         entry as *const () as usize
     }};
-}
-
-thread_local! {
-    /// How many critical sections are open. In one, native code runs without stopping, so the collector waits for it.
-    pub static CRITICAL_DEPTH: Cell<u32> = const { Cell::new(0) };
 }
 
 /// Runs the VM's code on behalf of native code.

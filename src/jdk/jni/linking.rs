@@ -6,13 +6,13 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use jni_sys::JNINativeMethod;
 
-use super::boundary::{CRITICAL_DEPTH, Text, buffer};
+use super::boundary::{Text, buffer};
 use super::{libraries, references, table};
 use crate::classfile::{Kind, descriptor};
 use crate::heap::Ref;
 use crate::jdk::natives;
 use crate::runtime::exceptions::*;
-use crate::runtime::foreign::{Call, Jni};
+use crate::runtime::foreign::{Call, Linkage, resume};
 use crate::runtime::known::{self, KnownMethod};
 use crate::runtime::services::NativeFunction;
 use crate::runtime::{Arguments, ClassRef, Method, MethodKind, MethodRef, Slot, Thread, release, strings, text};
@@ -22,8 +22,10 @@ static FIND_NATIVE: KnownMethod =
 
 static TARGETS: [AtomicUsize; Method::MAX_BINDINGS] = [const { AtomicUsize::new(0) }; _];
 
-pub fn interface() -> Jni {
-    Jni { env: table::env(), functions: &TARGETS, resume }
+pub fn linkage(method: MethodRef) -> Option<Linkage> {
+    let linkage =
+        || Linkage::Jni { env: table::env(), functions: TARGETS.as_ptr().addr(), is_static: method.is_static() };
+    (linked_address(method).is_some() && !method.is_synchronized()).then(linkage)
 }
 
 /// The address of the method's C function in this process, or 0.
@@ -119,11 +121,6 @@ pub unsafe fn run_native(thread: &Thread, call: &Call, target: usize, result: Ki
     });
     thread.release_handles(mark);
     outcome
-}
-
-extern "sysv64" fn resume(thread: &Thread) {
-    CRITICAL_DEPTH.set(0);
-    thread.resume();
 }
 
 pub fn register(thread: &Thread, class: ClassRef, entries: *mut JNINativeMethod, count: i32) -> Result<()> {

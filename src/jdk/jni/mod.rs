@@ -21,4 +21,4 @@ mod throwing;
 pub use arrays::direct_buffer_address;
 pub use invocation::enter_from_any_thread;
 pub use libraries::load_base_library;
-pub use linking::{bind, interface, linked_address, unbind};
+pub use linking::{bind, linkage, linked_address, unbind};

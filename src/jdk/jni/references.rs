@@ -8,10 +8,9 @@ use jni_sys::{JNI_ERR, JNI_OK};
 
 use crate::heap::Ref;
 use crate::heap::address_space::ROOTS;
-use crate::runtime::foreign::Jni;
+use crate::runtime::foreign::WEAK;
 use crate::runtime::{Root, Thread, WeakRoot};
 
-const WEAK: usize = Jni::WEAK;
 /// The most local references that native code may ask for, as on `java`. It may make more.
 const MOST_ENSURED: i32 = 1 << 16;
 

@@ -1,12 +1,12 @@
-//! Machine code through which compiled code calls a hot JNI method, in place of the interpreter's general way.
+//! Machine code through which compiled code calls C, in place of the interpreter's general way.
 //!
-//! A wrapper is the entry of all methods with one signature. It has only the ordinary course of a call: it gives the
+//! A wrapper is the entry of all hot native methods with one signature. It has only the ordinary course of a call: it gives the
 //! references handles, links an [`Exit`] that names the method, and stops the thread for as long as the C function runs.
 //! Whatever is unusual, before or after, it leaves to the VM.
 
 use std::cell::Cell;
 use std::mem::offset_of;
-use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::Ordering::Release;
 
 use iced_x86::{Code, Register};
 use memmap2::{Mmap, MmapMut};
@@ -16,11 +16,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::layout::layout;
 use super::stubs::{self, Registers};
 use crate::classfile::Kind;
-use crate::compiler::abi::{Location, argument_locations};
+use crate::compiler::abi::{Location, REFERENCE_SHIFT, argument_locations};
 use crate::compiler::backend::assembler::Width::{Byte, Dword, Qword};
 use crate::compiler::backend::assembler::*;
 use crate::heap::Ref;
-use crate::runtime::foreign::{self, Jni};
+use crate::runtime::foreign::{self, Linkage};
 use crate::runtime::services::library;
 use crate::runtime::stack::Exit;
 use crate::runtime::{Method, MethodRef};
@@ -40,7 +40,7 @@ const HANDLE: i32 = size_of::<Ref>() as i32;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Signature {
-    is_static: bool,
+    linkage: Linkage,
     /// With the receiver.
     arguments: Vec<Kind>,
     result: Kind,
@@ -59,15 +59,11 @@ pub fn count_call(method: MethodRef) {
 #[cold]
 fn install(method: MethodRef) {
     static WRAPPERS: Mutex<FxHashMap<Signature, Mmap>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
-    let jni = library().jni();
-    if method.is_synchronized() || jni.functions[method.binding as usize].load(Relaxed) == 0 {
-        return;
-    }
-    let signature =
-        Signature { is_static: method.is_static(), arguments: method.argument_kinds.into(), result: method.result };
+    let Some(linkage) = library().linkage(method) else { return };
+    let signature = Signature { linkage, arguments: method.argument_kinds.into(), result: method.result };
     let mut wrappers = WRAPPERS.lock();
     if !wrappers.contains_key(&signature) {
-        let Ok(code) = executable(&Wrapper::generate(&signature, jni)) else { return };
+        let Ok(code) = executable(&Wrapper::generate(&signature)) else { return };
         wrappers.insert(signature.clone(), code);
     }
     method.entry.store(wrappers[&signature].as_ptr() as usize, Release);
@@ -84,29 +80,68 @@ fn executable(code: &[u8]) -> std::io::Result<Mmap> {
 struct Wrapper<'a> {
     code: Assembler,
     signature: &'a Signature,
-    jni: Jni,
-    /// Where the C function takes each argument, after the `JNIEnv` and the class.
-    places: Vec<Location>,
+    /// In an order in which none overwrites the source of a later one.
+    moves: Vec<Move>,
     handle_count: i32,
     exit_offset: i32,
     frame_size: i32,
 }
 
+/// An argument's way from where Java passes it to where C takes it.
+struct Move {
+    kind: Kind,
+    from: Location,
+    to: Location,
+}
+
+impl Signature {
+    fn sources(&self) -> impl Iterator<Item = Location> {
+        argument_locations(self.arguments.iter().copied())
+    }
+
+    /// JNI puts the `JNIEnv` and the class in front, so there the last argument goes first.
+    fn moves(&self) -> Vec<Move> {
+        let count = self.arguments.len();
+        let (added, passed) = match self.linkage {
+            Linkage::Jni { is_static, .. } => (1 + usize::from(is_static), 0..count),
+            Linkage::Downcall { .. } => (0, 1..count - 1),
+        };
+        let kinds = self.arguments[passed.clone()].iter().copied();
+        let places = argument_locations(std::iter::repeat_n(Kind::Long, added).chain(kinds.clone())).skip(added);
+        let ways = kinds.zip(self.sources().skip(passed.start)).zip(places);
+        let mut moves: Vec<Move> = ways.map(|((kind, from), to)| Move { kind, from, to }).collect();
+        if added > 0 {
+            moves.reverse();
+        }
+        moves
+    }
+}
+
+/// `None` for a floating register, in which an argument stays.
+fn operand(place: Location, stack_start: i32) -> Option<Operand> {
+    match place {
+        Location::General(number) => Some(Gpr(number).into()),
+        Location::Stack(offset) => Some(RSP.at(stack_start + offset as i32).into()),
+        Location::Xmm(_) => None,
+    }
+}
+
 impl Wrapper<'_> {
-    fn generate(signature: &Signature, jni: Jni) -> Vec<u8> {
-        let Signature { is_static, ref arguments, .. } = *signature;
-        let leading = 1 + usize::from(is_static);
-        let kinds = std::iter::repeat_n(Kind::Long, leading).chain(arguments.iter().copied());
-        let places: Vec<Location> = argument_locations(kinds).skip(leading).collect();
-        let exit_offset = WORD * places.iter().filter(|place| matches!(place, Location::Stack(_))).count() as i32;
+    fn generate(signature: &Signature) -> Vec<u8> {
+        let moves = signature.moves();
+        let exit_offset = WORD * moves.iter().filter(|way| matches!(way.to, Location::Stack(_))).count() as i32;
         // With the return address, it keeps the stack aligned.
         let frame_size = (exit_offset + size_of::<Exit>() as i32) | WORD;
-        let handle_count = arguments.iter().filter(|&&kind| kind == Kind::Reference).count() as i32 + is_static as i32;
-        Wrapper { code: Assembler::default(), signature, jni, places, handle_count, exit_offset, frame_size }.emit()
+        let passes_class = matches!(signature.linkage, Linkage::Jni { is_static: true, .. });
+        let handle_count =
+            moves.iter().filter(|way| way.kind == Kind::Reference).count() as i32 + i32::from(passes_class);
+        Wrapper { code: Assembler::default(), signature, moves, handle_count, exit_offset, frame_size }.emit()
     }
 
     fn emit(mut self) -> Vec<u8> {
         let [declined, interrupted, resumed, threw] = [(); _].map(|()| self.code.label());
+        self.jump_if_polled(declined);
+        self.find_function(declined);
         self.enter(declined);
         self.pass_arguments();
         self.call(interrupted);
@@ -139,9 +174,31 @@ impl Wrapper<'_> {
         self.code.jump_if(Condition::Below, target);
     }
 
-    /// Finds the function, reserves the handles and links the exit, or else declines with nothing changed.
+    fn find_function(&mut self, declined: Label) {
+        let code = &mut self.code;
+        match self.signature.linkage {
+            Linkage::Jni { functions, .. } => {
+                code.mov(Dword, R10, METHOD.at(offset_of!(Method, binding) as i32));
+                code.mov_constant(FUNCTION, functions as i64);
+                code.mov(Qword, FUNCTION, FUNCTION.at(0).indexed(R10, WORD.ilog2() as u8));
+                code.test(Qword, FUNCTION, FUNCTION);
+            }
+            Linkage::Downcall { flags } => {
+                let last = self.signature.sources().last().and_then(|place| operand(place, WORD));
+                code.mov(Qword, FUNCTION, RDI);
+                code.mov(Dword, R10, last.expect("the last argument is a reference"));
+                code.test(
+                    Byte,
+                    Memory::absolute(flags).indexed(R10, REFERENCE_SHIFT as u8),
+                    foreign::PLAIN_DOWNCALL as i32,
+                );
+            }
+        }
+        code.jump_if(Condition::Equal, declined);
+    }
+
+    /// Reserves the handles and links the exit, or else declines with nothing changed.
     fn enter(&mut self, declined: Label) {
-        self.jump_if_polled(declined);
         let [thread, registers, interpreted, outer, native] = [
             offset_of!(Exit, thread),
             offset_of!(Exit, registers),
@@ -151,11 +208,6 @@ impl Wrapper<'_> {
         ]
         .map(|offset| self.exit_field(offset));
         let (exit, code) = (self.exit_field(0), &mut self.code);
-        code.mov(Dword, R10, METHOD.at(offset_of!(Method, binding) as i32));
-        code.mov_constant(FUNCTION, self.jni.functions.as_ptr() as i64);
-        code.mov(Qword, FUNCTION, FUNCTION.at(0).indexed(R10, WORD.ilog2() as u8));
-        code.test(Qword, FUNCTION, FUNCTION);
-        code.jump_if(Condition::Equal, declined);
         code.mov(Qword, HANDLES, THREAD.at(foreign::HANDLE_TOP));
         code.lea(Qword, R10, HANDLES.at(HANDLE * self.handle_count));
         code.alu(Alu::Cmp, Qword, R10, THREAD.at(foreign::HANDLE_END));
@@ -177,17 +229,10 @@ impl Wrapper<'_> {
         code.mov(Qword, THREAD.at(foreign::EXIT), R10);
     }
 
-    /// The last goes first, since each general register moves on to a later one. The floating ones stay.
     fn pass_arguments(&mut self) {
-        let (code, kinds) = (&mut self.code, &self.signature.arguments);
-        let operand = |place, stack_start: i32| match place {
-            Location::General(number) => Some(Operand::General(Gpr(number))),
-            Location::Stack(offset) => Some(RSP.at(stack_start + offset as i32).into()),
-            Location::Xmm(_) => None,
-        };
-        let mut handles = (0..self.handle_count).rev().map(|index| HANDLES.at(HANDLE * index));
-        let sources: Vec<Location> = argument_locations(kinds.iter().copied()).collect();
-        for ((&kind, from), &to) in kinds.iter().zip(sources).zip(&self.places).rev() {
+        let code = &mut self.code;
+        let mut handles = (0..self.handle_count).map(|index| HANDLES.at(HANDLE * index));
+        for &Move { kind, from, to } in &self.moves {
             let Some((from, to)) = operand(from, self.frame_size + WORD).zip(operand(to, 0)) else { continue };
             let register = if let Operand::General(register) = to { register } else { R13 };
             if kind == Kind::Reference {
@@ -211,7 +256,9 @@ impl Wrapper<'_> {
             code.mov(Dword, handle, R10);
             code.lea(Qword, RSI, handle);
         }
-        code.mov_constant(RDI, self.jni.env as i64);
+        if let Linkage::Jni { env, .. } = self.signature.linkage {
+            code.mov_constant(RDI, env as i64);
+        }
     }
 
     /// Either this thread sees the request to poll, or the requester sees it running. It is running already if the
@@ -234,7 +281,7 @@ impl Wrapper<'_> {
             false => code.mov(Qword, SAVED_RESULT, RAX),
         }
         code.mov(Qword, RDI, THREAD);
-        code.mov_constant(RAX, self.jni.resume as usize as i64);
+        code.mov_constant(RAX, foreign::resume as *const () as i64);
         code.call(RAX);
         code.mov(Qword, RAX, SAVED_RESULT);
         code.op(Code::Movq_xmm_rm64, Qword, &[Xmm(0).into(), RAX.into()]);
@@ -256,7 +303,7 @@ impl Wrapper<'_> {
             }
             Kind::Reference => {
                 let is_null = code.label();
-                code.alu(Alu::And, Qword, RAX, !(Jni::WEAK as i32));
+                code.alu(Alu::And, Qword, RAX, !(foreign::WEAK as i32));
                 code.jump_if(Condition::Equal, is_null);
                 code.mov(Dword, RAX, RAX.at(0));
                 code.bind(is_null);
