@@ -187,11 +187,8 @@ impl Wrapper<'_> {
                 let last = self.signature.sources().last().and_then(|place| operand(place, WORD));
                 code.mov(Qword, FUNCTION, RDI);
                 code.mov(Dword, R10, last.expect("the last argument is a reference"));
-                code.test(
-                    Byte,
-                    Memory::absolute(flags).indexed(R10, REFERENCE_SHIFT as u8),
-                    foreign::PLAIN_DOWNCALL as i32,
-                );
+                let flags = Memory::absolute(flags).indexed(R10, REFERENCE_SHIFT as u8);
+                code.test(Byte, flags, foreign::PLAIN_DOWNCALL as i32);
             }
         }
         code.jump_if(Condition::Equal, declined);
@@ -249,6 +246,7 @@ impl Wrapper<'_> {
                 code.mov(Qword, to, register);
             }
         }
+        // The one that is left is for the class.
         if let Some(handle) = handles.next() {
             for field in [METHOD.at(foreign::HOLDER), R10.at(layout().class.mirror_slot), R10.at(0)] {
                 code.mov(Dword, R10, field);
