@@ -1,9 +1,9 @@
 //! Boxing, unboxing and widening of primitive values (JLS 5.1.2, 5.1.7 and 5.1.8).
 
 use crate::classfile::Kind;
-use crate::heap::Ref;
+use crate::heap::{HEADER_SIZE, Ref};
 use crate::runtime::known::KnownClass;
-use crate::runtime::{Class, ClassRef, Field, Result, Slot, Thread};
+use crate::runtime::{Class, Result, Slot, Thread};
 
 /// In the order of [`Kind`].
 static WRAPPERS: [KnownClass; 8] = [
@@ -28,9 +28,8 @@ pub fn wrapped_kind(class: &Class) -> Option<Kind> {
     class.is_trusted().then_some(Kind::PRIMITIVES[index])
 }
 
-fn value_field(wrapper: ClassRef) -> &'static Field {
-    wrapper.declared_field(b"value").expect("a wrapper holds its value")
-}
+/// A wrapper's only field lies right behind its header.
+const VALUE_OFFSET: usize = HEADER_SIZE;
 
 /// A value as an object. A reference stays as it is, and `void` is null.
 pub fn boxed(thread: &Thread, kind: Kind, value: Slot) -> Result<Ref> {
@@ -39,7 +38,7 @@ pub fn boxed(thread: &Thread, kind: Kind, value: Slot) -> Result<Ref> {
         Kind::Void => Ok(Ref::NULL),
         _ => {
             let class = wrapper(kind).initialized(thread)?;
-            thread.new_instance(class).inspect(|&object| value_field(class).store(object, value))
+            thread.new_instance(class).inspect(|&object| value.truncated(kind).store(object, VALUE_OFFSET, kind))
         }
     }
 }
@@ -49,9 +48,8 @@ pub fn unboxed(object: Ref, target: &Class) -> Option<Slot> {
     if !target.is_primitive() {
         return (object.is_null() || Class::of(object).is_subtype_of(target)).then_some(object.into());
     }
-    let class = Class::of(object.non_null()?);
-    let kind = wrapped_kind(class)?;
-    widened(value_field(class).load(object), kind, target.kind)
+    let kind = wrapped_kind(Class::of(object.non_null()?))?;
+    widened(Slot::load(object, VALUE_OFFSET, kind), kind, target.kind)
 }
 
 /// Whether the identity or a widening conversion leads from one kind to the other.
