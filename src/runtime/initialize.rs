@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::exceptions::*;
 use super::failure::Symbol;
 use super::known::{self, KnownField, KnownMethod};
-use super::{Arena, Class, Field, Thread, constraints, resolve, strings};
+use super::{Arena, Class, Field, Handle, Thread, constraints, resolve, strings};
 use crate::classfile::{Access, Kind};
 use crate::heap::Ref;
 
@@ -147,20 +147,9 @@ impl Class {
 
     fn run_initializer(&self, thread: &Thread) -> Result<()> {
         let Some(initializer) = self.declared_method(b"<clinit>", b"()V") else { return Ok(()) };
-        // A final field that has an object already has kept it from before a snapshot, and is to keep it still.
-        let is_final =
-            |field: &&Field| field.kind == Kind::Reference && field.access.contains(Access::STATIC | Access::FINAL);
-        let finals = self
-            .fields
-            .iter()
-            .filter(|_| self.is_trusted())
-            .filter(is_final)
-            .filter(|field| field.constant_value.is_none());
-        let kept =
-            finals.filter_map(|field| Some((field, thread.handle(field.load(Ref::NULL).to::<Ref>().non_null()?))));
-        let kept: Vec<_> = kept.collect();
+        let kept = self.kept_objects(thread);
         let outcome = thread.call(initializer, &[]);
-        kept.into_iter().rev().for_each(|(field, object)| field.store(Ref::NULL, object.get().into()));
+        kept.into_iter().for_each(|(field, object)| field.store(Ref::NULL, object.get().into()));
         match outcome.inspect_err(|_| self.record_failure(thread)) {
             Ok(_) => Ok(()),
             Err(thrown) if thread.is_throwing(&ERROR) => Err(thrown),
@@ -169,6 +158,16 @@ impl Class {
                 Err(thread.raise(wrapper))
             }
         }
+    }
+
+    /// What the final fields of a forgotten class still hold in a snapshot. It outlasts the second initialization.
+    fn kept_objects<'t>(&self, thread: &'t Thread) -> Vec<(&'static Field, Handle<'t>)> {
+        let can_keep = |field: &&Field| {
+            let is_object = field.kind == Kind::Reference && field.constant_value.is_none();
+            is_object && field.access.contains(Access::STATIC | Access::FINAL) && self.is_trusted()
+        };
+        let held = |field: &'static Field| Some((field, thread.handle(field.load(Ref::NULL).to::<Ref>().non_null()?)));
+        self.fields.iter().filter(can_keep).filter_map(held).collect()
     }
 
     /// Keeps a description of the pending exception for later uses of the class, unless making one fails too.

@@ -7,8 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 pub fn user() -> libc::uid_t {
-    // SAFETY: `geteuid` has no conditions.
-    unsafe { libc::geteuid() }
+    rustix::process::geteuid().as_raw()
 }
 
 /// Opens the file for reading, and for what `options` add.

@@ -8,13 +8,14 @@ use crate::jdk::launcher::options;
 use crate::jdk::{dispatcher, image};
 use crate::runtime::exceptions::*;
 use crate::runtime::known::{self, KnownClass, KnownField, KnownMethod};
-use crate::runtime::{Root, Slot, Thread, memory, release, strings, threads};
+use crate::runtime::{Class, Root, Slot, Thread, memory, release, strings, threads};
 
 crate::known_classes! {
     VM = "jdk/internal/misc/VM";
     TERMINATOR = "java/lang/Terminator";
     STATIC_PROPERTY = "jdk/internal/util/StaticProperty";
     FILE_DESCRIPTOR = "java/io/FileDescriptor";
+    RANDOM_GENERATOR = "java/security/SecureRandomSpi";
     FILE = "java/io/File";
     IO_FILE_SYSTEM = "java/io/UnixFileSystem";
     NIO_FILE_SYSTEM = "sun/nio/fs/UnixFileSystem";
@@ -41,6 +42,7 @@ static THREAD_LOCALS: KnownField<Ref> = KnownField::new(&known::THREAD, "threadL
 static KNOWS_DIRECT_LIMIT: KnownField<bool> = KnownField::new(&BITS, "MEMORY_LIMIT_SET");
 static DIRECT_BUFFERS: KnownField<Ref> = KnownField::new(&BITS, "COUNT");
 static COUNT_VALUE: KnownField<i64> = KnownField::new(&ATOMIC_LONG, "value");
+static DESCRIPTOR: KnownField<i32> = KnownField::new(&FILE_DESCRIPTOR, "fd");
 static USER_DIR: KnownField<Ref> = KnownField::new(&STATIC_PROPERTY, "USER_DIR");
 static FILE_SYSTEM: KnownField<Ref> = KnownField::new(&FILE, "fs");
 static IO_USER_DIR: KnownField<Ref> = KnownField::new(&IO_FILE_SYSTEM, "userDir");
@@ -84,7 +86,16 @@ pub fn suspend(thread: &Thread) -> Result<()> {
     if memory::has_pending_references() {
         return thread.throw(&INTERNAL_ERROR, "references are left to be processed");
     }
-    Ok(())
+    match memory::find_objects(thread, belongs_to_process).first() {
+        Some(left) => thread.throw(&INTERNAL_ERROR, format_args!("a {} is still in use", Class::of(left.get()))),
+        None => Ok(()),
+    }
+}
+
+/// An open file, or a generator whose numbers would be the same in every run.
+fn belongs_to_process(object: Ref) -> bool {
+    RANDOM_GENERATOR.is_instance(object)
+        || FILE_DESCRIPTOR.is_instance(object) && DESCRIPTOR.get(object) > libc::STDERR_FILENO
 }
 
 /// Undoes what must not be done twice.

@@ -16,7 +16,8 @@ crate::known_classes! {
 
 static IS_EMPTY: KnownMethod = KnownMethod::new(&LIST, "isEmpty", "()Z");
 
-/// Each of these keeps something of its process: the environment, a seed, a path, a setting or a resource.
+/// Each of these keeps something of its process: the environment, a seed, a path, a setting or a resource. The
+/// warm-up may use one only if it is forgotten afterwards.
 static PER_PROCESS: [KnownClass; 16] = [
     KnownClass::new("java/io/Console"),
     KnownClass::new("java/io/File$TempDirectory"),
@@ -26,7 +27,6 @@ static PER_PROCESS: [KnownClass; 16] = [
     KnownClass::new("java/lang/ProcessHandleImpl"),
     KnownClass::new("java/net/InetAddress"),
     KnownClass::new("java/nio/file/TempFileHelper"),
-    KnownClass::new("java/security/SecureRandom"),
     KnownClass::new("java/security/Security"),
     KnownClass::new("java/time/Clock"),
     KnownClass::new("java/util/SplittableRandom"),
@@ -34,6 +34,7 @@ static PER_PROCESS: [KnownClass; 16] = [
     KnownClass::new("java/util/concurrent/ForkJoinPool"),
     KnownClass::new("java/util/concurrent/ThreadLocalRandom"),
     KnownClass::new("java/util/logging/LogManager"),
+    KnownClass::new("sun/security/provider/SeedGenerator"),
 ];
 
 /// The warm-up uses this class without initializing it, since its static field is right when it is zero. It asks the
