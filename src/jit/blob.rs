@@ -113,7 +113,7 @@ pub fn pack(id: u32, method: MethodRef, code: &CompiledCode) -> Vec<u8> {
 
 fn append(packed: &mut Vec<u8>, value: &impl serde::Serialize) -> u32 {
     let start = packed.len() as u32;
-    *packed = postcard::to_extend(value, std::mem::take(packed)).expect("a vector takes any value");
+    postcard::to_extend(value, packed).expect("a vector takes any value");
     start
 }
 
