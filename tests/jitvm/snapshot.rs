@@ -11,8 +11,13 @@ use crate::launcher::assert_refused;
 use crate::support::{Outcome, Program, check, jitvm, limit_time, run};
 
 fn save(folder: &Path) -> PathBuf {
+    save_with(folder, &[])
+}
+
+fn save_with(folder: &Path, options: &[&str]) -> PathBuf {
     let file = folder.join("saved");
-    let outcome = run(jitvm().current_dir(folder).args(["-Dleft.behind=1", "--save-snapshot"]).arg(&file));
+    let outcome =
+        run(jitvm().current_dir(folder).args(options).args(["-Dleft.behind=1", "--save-snapshot"]).arg(&file));
     assert!(outcome.status.success(), "{}", outcome.stderr);
     file
 }
@@ -43,6 +48,8 @@ fn what_a_program_sets_reaches_the_jdk() {
     let scratch = tempfile::tempdir().unwrap();
     let option = format!("--snapshot={}", save(scratch.path()).display());
     check(&Program::named("tests/programs/runtime", "LateProperties"), &[&option]);
+    // A source file runs with these modules.
+    let option = format!("--snapshot={}", save_with(scratch.path(), &["--add-modules=ALL-DEFAULT"]).display());
     let from_source = |option: &str| run(jitvm().args([option, "tests/programs/runtime/LateProperties.java"])).stdout;
     let seen = from_source(&option);
     assert!(seen.contains("XTS"), "{seen}");

@@ -34,8 +34,9 @@ enum Role {
 
 impl Role {
     fn of(holder: ClassRef, member: &[u8]) -> Option<Role> {
-        /// By class. An empty name stands for all members.
-        static LISTED: LazyLock<FxHashMap<&[u8], Vec<(&str, Role)>>> = LazyLock::new(|| {
+        /// An empty name stands for all members of the class.
+        type Members = Vec<(&'static str, Role)>;
+        static LISTED: LazyLock<FxHashMap<&[u8], Members>> = LazyLock::new(|| {
             let mut listed = FxHashMap::<_, Vec<_>>::default();
             for line in include_str!("settings.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
                 let (role, path) = line.split_once(' ').expect("a member follows its role");

@@ -56,7 +56,8 @@ pub(super) fn remove_needless(graph: &mut Graph, cfg: &Cfg, extents: impl Iterat
 fn values_of_counter(graph: &Graph, view: &mut LoopView, phi: NodeId) -> Option<u64> {
     let (stride, range) = (graph.as_integer(view.stride(graph, phi)?)?.unsigned_abs(), graph.integer_stamp(phi));
     let span = range.max.abs_diff(range.min);
-    (span.saturating_add(stride) <= i32::MAX as u64).then_some(span.checked_div(stride)? + 1)
+    let steps = span.checked_div(stride).filter(|_| span.saturating_add(stride) <= i32::MAX as u64)?;
+    Some(steps + 1)
 }
 
 /// Whether each round checks an index that moves in one direction, as `while (a[i] != key) i++` does.
