@@ -15,7 +15,7 @@ use super::memory::{self, KIB, MIB};
 use super::policy::{Policy, SURVIVOR_PARTS};
 use super::references::Discovered;
 use super::space::{EDEN_START, OLD_WORDS, SURVIVOR_STARTS, Space};
-use super::{Ref, ReferenceFields, Roots, WORD, compact, pager, scavenge};
+use super::{Ref, ReferenceFields, Roots, WORD, compact, scavenge};
 
 /// Leaves the old space addresses enough to take in the whole young space when it is at its limit.
 pub const MAX_HEAP_BYTES: usize = (OLD.end - OLD.start) - (YOUNG.end - YOUNG.start);
@@ -183,11 +183,6 @@ impl Heap {
                 self.policy.forget_thrashing();
             }
             return None;
-        }
-        if self.policy.wants_pages_ahead()
-            && let Some(pages) = self.eden.take_pages_ahead(self.eden_capacity)
-        {
-            pager::request(pages);
         }
         Some(match self.place(words)? {
             Place::Eden if words > MAX_BUFFERED_OBJECT_WORDS => self.eden.allocate(words),

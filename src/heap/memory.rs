@@ -53,12 +53,6 @@ pub fn release(words: Range<usize>) {
     }
 }
 
-/// Brings pages in as a write to them would. Before Linux 5.14 it does nothing.
-pub fn populate(words: Range<usize>) {
-    // SAFETY: the advice changes no contents, so here the words may be in use, or no longer mapped.
-    unsafe { libc::madvise(pointer(words.start).cast(), words.len() * WORD, libc::MADV_POPULATE_WRITE) };
-}
-
 #[inline]
 pub fn zero(words: Range<usize>) {
     // SAFETY: the module's invariant.

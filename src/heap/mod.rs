@@ -18,7 +18,6 @@ mod live_map;
 mod mark_live;
 mod memory;
 mod object;
-mod pager;
 mod policy;
 mod references;
 mod roots;

@@ -81,11 +81,6 @@ impl Policy {
         (self.max_words / 3).clamp(MIN_EDEN_WORDS, MAX_EDEN_WORDS)
     }
 
-    /// Whether another processor should bring eden's pages in. A program that allocates little is spared the thread.
-    pub fn wants_pages_ahead(&self) -> bool {
-        self.processors > 1 && self.eden_words > MIN_EDEN_WORDS
-    }
-
     pub fn helpers(&self, traced_words: usize) -> usize {
         (traced_words / WORDS_FOR_THREAD).min(self.processors).clamp(1, MAX_THREADS) - 1
     }

@@ -62,16 +62,6 @@ impl Space {
         self.top - words..self.top
     }
 
-    /// The fresh pages that the top is about to reach, if the space grows to `capacity`. They count as resident.
-    pub fn take_pages_ahead(&mut self, capacity: usize) -> Option<Range<usize>> {
-        let end = (self.top + HUGE_PAGE).min(self.start + capacity).next_multiple_of(HUGE_PAGE);
-        let start = self.touched.next_multiple_of(HUGE_PAGE);
-        (start < end).then(|| {
-            self.touched = end;
-            start..end
-        })
-    }
-
     /// Records where a collection has left this space's objects.
     pub fn set_objects(&mut self, objects: Range<usize>) {
         (self.start, self.top) = (objects.start, objects.end);

@@ -79,6 +79,22 @@ fn a_method_that_runs_long_streams_is_optimized_after_few_calls() {
     assert!(outcome.stdout.contains("4       Rare::sum "), "{}", outcome.stdout);
 }
 
+/// Each stage passes `end` on to one of several others, and the profile cannot tell that this ever stops.
+#[test]
+fn the_stages_of_unknown_streams_are_not_inlined_without_end() {
+    let source = "
+        public class Stages {
+            public static void main(String[] args) {
+                for (int i = 0; i < 3000; i++) java.util.stream.IntStream.of(i).map(x -> x).map(x -> x).boxed()
+                    .map(x -> x).map(x -> x).mapToInt(x -> x).map(x -> x).sum();
+            }
+        }
+    ";
+    let options = ["-Xbatch", "-XX:+PrintInlining", "-XX:CompileOnly=java.util.stream.Sink$Chained*::end"];
+    let log = run(jitvm().args(options).args(Program::from_source("Stages", source).command_line())).stdout;
+    assert!(log.contains("recursion too deep") && log.lines().count() < 300, "{log}");
+}
+
 /// What `--explain` says of a method with this body.
 fn explain_huge(body: &str) -> String {
     let source = format!(

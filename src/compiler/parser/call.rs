@@ -70,9 +70,12 @@ pub fn bind(graph: &mut Graph, call: &mut CallSite, receiver: &mut NodeId) -> bo
 }
 
 /// Why a method cannot be inlined at [`Graph::origin`], whatever the benefit.
-pub fn inlining_obstacle(graph: &Graph, callee: &Method) -> Option<&'static str> {
+pub fn inlining_obstacle(graph: &Graph, callee: &Method, arguments: &[NodeId]) -> Option<&'static str> {
     let callers = || graph.call_chain(graph.origin).map(|position| graph.method_at(position));
-    let is_forced = matches!(callee.info.inlining, InlineHint::Always | InlineHint::Scaffolding);
+    // A stream's stages call one another's same methods, but those that are made here come to an end.
+    let is_new_stage = callee.info.inlining == InlineHint::Scaffolding
+        && arguments.first().is_some_and(|&first| graph.is_allocation(graph.unrefined(first)));
+    let is_forced = callee.info.inlining == InlineHint::Always || is_new_stage;
     let most_recursion = if graph.bytecode_size < SMALL_COMPILATION { MOST_SMALL_RECURSION } else { MOST_RECURSION };
     Some(match callee.info.inlining {
         InlineHint::Never(reason) => reason,
@@ -122,7 +125,7 @@ impl<'a, 'h> Caller<'a, 'h> {
             InlineHint::Always => Some("forced by annotation"),
             _ => (info.code.len() <= TRIVIAL_SIZE && call.frequency > 0.0).then_some("trivial"),
         };
-        match reason.filter(|_| self.methods.inlines && inlining_obstacle(&self.build, &callee).is_none()) {
+        match reason.filter(|_| self.methods.inlines && inlining_obstacle(&self.build, &callee, &arguments).is_none()) {
             Some(reason) if callee.blocks().is_ok() && !counting::keeps_own_frame(&self.build, &callee) => {
                 self.inline(call, &arguments, reason)
             }

@@ -34,7 +34,7 @@ impl Inliner<'_, '_> {
         arguments: &[NodeId],
     ) -> Result<&'static str, &'static str> {
         let (graph, info) = (&*self.graph, &callee.info);
-        if let Some(obstacle) = inlining_obstacle(graph, callee) {
+        if let Some(obstacle) = inlining_obstacle(graph, callee, arguments) {
             return Err(obstacle);
         }
         // The callee may fold for such an argument, or be all that makes it escape.
