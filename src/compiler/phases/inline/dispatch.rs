@@ -40,7 +40,7 @@ impl Inliner<'_, '_> {
             self.graph.record_call(call.method, "too many receiver classes");
             return Ok(());
         }
-        let is_complete = are_few && chosen.len() == possible.len() && method.profile().is_mature;
+        let is_complete = are_few && chosen.len() == possible.len();
         self.replace(invoke, call, |caller, arguments, settled| {
             switch_on_class(caller, call, arguments, &chosen, is_complete, settled)
         })
