@@ -7,6 +7,9 @@ use jitvm::heap::address_space::METADATA;
 
 use crate::support::{Program, jitvm, run};
 
+/// Which of a class's multipliers an interface check reads depends on the interface's address.
+const MULTIPLIER_OFFSETS: std::ops::Range<u32> = 64..128;
+
 /// The text of the last compilation of `fires` and of `mustNot`, once the high-level phases are done.
 fn ir(class: &str, options: &[&str]) -> [String; 2] {
     let program = Program::named("tests/phases", class);
@@ -29,6 +32,7 @@ fn ir(class: &str, options: &[&str]) -> [String; 2] {
 /// Classes and methods are constants with the value of their address, which depends on what was loaded before.
 fn without_addresses(ir: &str) -> String {
     let is_address = |word: &str| word.starts_with("0x") || word.parse().is_ok_and(|value| METADATA.contains(&value));
+    let ir = MULTIPLIER_OFFSETS.fold(ir.to_owned(), |ir, at| ir.replace(&format!("Read int +{at} "), "Read int +… "));
     let words = ir.split_inclusive(['(', ')', '+']);
     words.map(|word| if word.strip_suffix(')').is_some_and(is_address) { "…)" } else { word }).collect()
 }

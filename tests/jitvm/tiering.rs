@@ -92,7 +92,7 @@ fn the_stages_of_unknown_streams_are_not_inlined_without_end() {
     ";
     let options = ["-Xbatch", "-XX:+PrintInlining", "-XX:CompileOnly=java.util.stream.Sink$Chained*::end"];
     let log = run(jitvm().args(options).args(Program::from_source("Stages", source).command_line())).stdout;
-    assert!(log.contains("recursion too deep") && log.lines().count() < 300, "{log}");
+    assert!(log.contains("recursion too deep") && !log.contains("the graph is too large"), "{log}");
 }
 
 /// What `--explain` says of a method with this body.

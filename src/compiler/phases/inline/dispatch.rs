@@ -17,6 +17,10 @@ impl Inliner<'_, '_> {
     /// Tests for the classes that the profile saw most, and calls their methods directly.
     pub(super) fn consider_dispatched(&mut self, invoke: NodeId) -> Result<(), Bailout> {
         let Some(call) = self.call_at(invoke) else { return Ok(()) };
+        if self.has_spent_all() {
+            self.graph.record_call(call.method, "the budget is spent");
+            return Ok(());
+        }
         let (graph, host) = (&*self.graph, self.graph.host);
         let method = self.methods.get(graph.method_at(graph.origin));
         let Some(types) = method.types_at(graph.origin.bci).filter(|_| call.is_as_written) else {

@@ -26,6 +26,11 @@ const LEAST_SCAFFOLDING_FREQUENCY: f32 = 0.005;
 pub const FOLDS: &str = "expected to fold";
 
 impl Inliner<'_, '_> {
+    /// Trivial callees are not weighed, so this is what stops a test of the receiver from leading to ever more.
+    pub(super) fn has_spent_all(&self) -> bool {
+        self.graph.bytecode_size - self.scaffolding_size > BUDGET + RESERVE
+    }
+
     /// Whether to inline a method, and why.
     pub(super) fn weigh(
         &self,
