@@ -8,8 +8,6 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 public final class Locks {
-    private static final int ROUNDS = 5;
-
     private final ReentrantLock lock = new ReentrantLock();
     private final BlockingQueue<Integer> queue = new ArrayBlockingQueue<>(64);
     private final StringBuffer text = new StringBuffer();
@@ -21,8 +19,6 @@ public final class Locks {
     private interface Loop {
         void run(Locks shared, int self, int count) throws InterruptedException;
     }
-
-    private record Kind(int count, int threads, Loop loop) {}
 
     private void monitor(int self, int count) {
         for (int i = 0; i < count; i++) {
@@ -86,52 +82,38 @@ public final class Locks {
         }
     }
 
-    private static Map<String, Kind> kinds() {
-        Map<String, Kind> kinds = new LinkedHashMap<>();
-        kinds.put("monitor", new Kind(2_000_000, 1, Locks::monitor));
-        kinds.put("nested", new Kind(500_000, 1, Locks::nested));
-        kinds.put("monitor-2-threads", new Kind(400_000, 2, Locks::monitor));
-        kinds.put("monitor-16-threads", new Kind(50_000, 16, Locks::monitor));
-        kinds.put("lock-4-threads", new Kind(200_000, 4, Locks::reentrantLock));
-        kinds.put("wait-2-threads", new Kind(1_000, 2, Locks::waitAndNotify));
-        kinds.put("wait-8-threads", new Kind(100, 8, Locks::waitAndNotify));
-        kinds.put("park-2-threads", new Kind(1_000, 2, Locks::park));
-        kinds.put("park-8-threads", new Kind(250, 8, Locks::park));
-        kinds.put("queue-4-threads", new Kind(20_000, 4, Locks::queue));
-        kinds.put("start", new Kind(300, 1, Locks::start));
+    private static Map<String, Rounds.Kind<Loop>> kinds() {
+        Map<String, Rounds.Kind<Loop>> kinds = new LinkedHashMap<>();
+        kinds.put("monitor", new Rounds.Kind<>(2_000_000, 1, Locks::monitor));
+        kinds.put("nested", new Rounds.Kind<>(500_000, 1, Locks::nested));
+        kinds.put("monitor-2-threads", new Rounds.Kind<>(400_000, 2, Locks::monitor));
+        kinds.put("monitor-16-threads", new Rounds.Kind<>(50_000, 16, Locks::monitor));
+        kinds.put("lock-4-threads", new Rounds.Kind<>(200_000, 4, Locks::reentrantLock));
+        kinds.put("wait-2-threads", new Rounds.Kind<>(1_000, 2, Locks::waitAndNotify));
+        kinds.put("wait-8-threads", new Rounds.Kind<>(100, 8, Locks::waitAndNotify));
+        kinds.put("park-2-threads", new Rounds.Kind<>(1_000, 2, Locks::park));
+        kinds.put("park-8-threads", new Rounds.Kind<>(250, 8, Locks::park));
+        kinds.put("queue-4-threads", new Rounds.Kind<>(20_000, 4, Locks::queue));
+        kinds.put("start", new Rounds.Kind<>(300, 1, Locks::start));
         return kinds;
     }
 
-    private long time(Kind kind) throws InterruptedException {
-        threads = new Thread[kind.threads];
+    private List<Thread> prepare(Rounds.Kind<Loop> kind) {
+        threads = new Thread[kind.threads()];
         for (int i = 0; i < threads.length; i++) {
             int self = i;
             threads[i] = new Thread(() -> {
                 try {
-                    kind.loop.run(this, self, kind.count);
+                    kind.loop().run(this, self, kind.count());
                 } catch (InterruptedException unexpected) {
                     throw new AssertionError(unexpected);
                 }
             });
         }
-        long start = System.nanoTime();
-        List.of(threads).forEach(Thread::start);
-        for (Thread thread : threads) {
-            thread.join();
-        }
-        return System.nanoTime() - start;
+        return List.of(threads);
     }
 
     public static void main(String[] args) throws InterruptedException {
-        Map<String, Kind> kinds = kinds();
-        for (String name : args.length > 0 ? List.of(args) : kinds.keySet()) {
-            Kind kind = kinds.get(name);
-            long[] times = new long[ROUNDS];
-            for (int round = 0; round < ROUNDS; round++) {
-                times[round] = new Locks().time(kind);
-            }
-            java.util.Arrays.sort(times);
-            System.out.printf("%-18s %8.1f%n", name, (double) times[ROUNDS / 2] / kind.count / kind.threads);
-        }
+        Rounds.report(args, kinds(), kind -> new Locks().prepare(kind));
     }
 }
