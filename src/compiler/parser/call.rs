@@ -74,7 +74,7 @@ pub fn inlining_obstacle(graph: &Graph, callee: &Method, arguments: &[NodeId]) -
     let callers = || graph.call_chain(graph.origin).map(|position| graph.method_at(position));
     // A stream's stages call one another's same methods, but those that are made here come to an end.
     let is_new_stage = callee.info.inlining == InlineHint::Scaffolding
-        && arguments.first().is_some_and(|&first| graph.is_allocation(graph.unrefined(first)));
+        && arguments.first().is_some_and(|&first| graph.is_new_object(first));
     let is_forced = callee.info.inlining == InlineHint::Always || is_new_stage;
     let most_recursion = if graph.bytecode_size < SMALL_COMPILATION { MOST_SMALL_RECURSION } else { MOST_RECURSION };
     Some(match callee.info.inlining {

@@ -56,7 +56,7 @@ pub(super) fn empty(graph: &mut Graph, split: NodeId) -> bool {
     true
 }
 
-fn is_plain(access: Access) -> bool {
+pub(super) fn is_plain(access: Access) -> bool {
     matches!(access.alias, Alias::Array(_) | Alias::Field(_)) && !access.is_ordered
 }
 

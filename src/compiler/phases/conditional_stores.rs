@@ -9,6 +9,7 @@
 
 use smallvec::SmallVec;
 
+use super::arms::is_plain;
 use super::canonicalize::{self, select_instead};
 use super::conditional_moves::{cost_of_choices, goes_both_ways, own_cost};
 use crate::classfile::Kind;
@@ -60,7 +61,6 @@ fn storing_arm(graph: &Graph, split: NodeId, way: usize) -> Option<SmallVec<Node
 }
 
 fn cost(graph: &Graph, node: NodeId) -> Option<u32> {
-    let is_plain = |access: Access| matches!(access.alias, Alias::Array(_) | Alias::Field(_)) && !access.is_ordered;
     let own = match graph.op(node) {
         Op::Anchor => return Some(0),
         Op::Guard { .. } => return range_check(graph, node).map(|_| 3),

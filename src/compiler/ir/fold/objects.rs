@@ -30,6 +30,11 @@ impl Graph<'_> {
         matches!(self.op(node), Op::NewInstance { .. } | Op::NewArray(_))
     }
 
+    /// Whether a value is an allocation, behind any pis.
+    pub fn is_new_object(&self, value: NodeId) -> bool {
+        self.is_allocation(self.unrefined(value))
+    }
+
     /// Whether a node is an allocation, or a box that may be one.
     pub fn makes_object(&self, node: NodeId) -> bool {
         self.is_allocation(node) || matches!(self.op(node), Op::Box(_))

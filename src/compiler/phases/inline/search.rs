@@ -66,7 +66,7 @@ impl Inliner<'_, '_> {
 }
 
 fn new_arguments(graph: &Graph, invoke: NodeId) -> usize {
-    graph.operands(invoke).iter().filter(|&&argument| graph.is_allocation(graph.unrefined(argument))).count()
+    graph.operands(invoke).iter().filter(|&&argument| graph.is_new_object(argument)).count()
 }
 
 /// Whether the receiver of a call is reached from an object that is made here.

@@ -43,7 +43,7 @@ impl Inliner<'_, '_> {
             return Err(obstacle);
         }
         // The callee may fold for such an argument, or be all that makes it escape.
-        let is_new = |&argument: &NodeId| graph.is_allocation(graph.unrefined(argument));
+        let is_new = |&argument: &NodeId| graph.is_new_object(argument);
         let is_known = |argument: &NodeId| is_new(argument) || graph.as_object(*argument).is_some();
         let receiver = arguments.first().filter(|_| !info.is_static);
         let folds = info.inlining == InlineHint::Scaffolding

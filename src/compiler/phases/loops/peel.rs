@@ -45,7 +45,7 @@ fn walks_new_objects(graph: &Graph, phi: NodeId) -> bool {
     let &[header, first, next] = graph.inputs(phi) else { return false };
     let next = graph.unrefined(next);
     graph.op(header) == Op::LoopBegin
-        && graph.is_allocation(graph.unrefined(first))
+        && graph.is_new_object(first)
         && matches!(graph.op(next), Op::Load(_))
         && graph.unrefined(graph.input(next, 0)) == phi
 }
